@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.21)
+project(shapemetric VERSION 0.1.0 LANGUAGES CXX)
+
+option(SHAPEMETRIC_PYTHON "Build the Python extension" ${SKBUILD})
+option(SHAPEMETRIC_OPENMP "Use OpenMP where the compiler has it" ON)
+option(SHAPEMETRIC_TESTS "Build the C++ tests (needs doctest)" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+if(SHAPEMETRIC_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  # The build requirement cmeel-eigen supplies Eigen where the system has none.
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "from importlib.metadata import distribution as d; print(d('cmeel-eigen').locate_file('cmeel.prefix'))"
+    OUTPUT_VARIABLE SHAPEMETRIC_EIGEN_PREFIX OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+
+add_subdirectory(cpp)
+if(SHAPEMETRIC_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
+if(SHAPEMETRIC_TESTS)
+  enable_testing()
+  add_subdirectory(cpp/tests)
+endif()

@@ -1,0 +1,33 @@
+# No single version range accepts both Eigen 3.4 and 5.
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 5 QUIET NO_MODULE PATHS ${SHAPEMETRIC_EIGEN_PREFIX})
+endif()
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 3.4 REQUIRED NO_MODULE PATHS ${SHAPEMETRIC_EIGEN_PREFIX})
+endif()
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/curves/kernel/kernel\\.cpp$")
+add_library(shapemetric ${sources})
+add_library(shapemetric::shapemetric ALIAS shapemetric)
+set_target_properties(shapemetric PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(shapemetric PUBLIC cxx_std_20)
+target_include_directories(shapemetric
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+# One alignment for every consumer: with -march=native Eigen would otherwise free our matrices
+# with another allocator than the one that made them.
+target_compile_definitions(shapemetric PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE EIGEN_DONT_PARALLELIZE)
+target_link_libraries(shapemetric PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
+if(NOT MSVC)
+  target_compile_options(shapemetric PRIVATE -Wall -Wextra -fno-math-errno)
+endif()
+
+if(SHAPEMETRIC_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(shapemetric PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+include(cmake/kernels.cmake)

@@ -1,0 +1,1 @@
+# The warp kernel, compiled once for each instruction set.

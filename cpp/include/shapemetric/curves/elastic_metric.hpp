@@ -1,0 +1,60 @@
+// The elastic distance between curves.
+#pragma once
+
+#include "shapemetric/core/metric.hpp"
+
+namespace shapemetric {
+
+struct ElasticOptions {
+  bool closed = true;
+  /// The segments that each curve is resampled to: 3 to 10,000.
+  int resolution = 100;
+  bool rotation = true;
+  /// Also admits the mirror image. Without `rotation`, that is the one with x negated.
+  bool reflection = false;
+  /// Also admits an open curve run backwards. A closed curve's direction never matters.
+  bool reversal = false;
+
+  bool operator==(const ElasticOptions&) const = default;
+};
+
+/// d(a, b) = arccos max <q_a, R (q_b o g) sqrt(g')> over rotations R, warps g and, for closed
+/// curves, start points. q = v / sqrt|v| is the square-root velocity of the curve at length 1.
+///
+/// A shape is (points, dim) with dim >= 2: the polyline through its rows. NaN, infinity, no length,
+/// fewer than 2 points (3 if closed), mixed dimensions and a transposed array are refused.
+/// A prepared shape is q, (resolution, dim), with unit Frobenius norm.
+class ElasticMetric final : public Metric {
+ public:
+  /// Throws std::invalid_argument for a resolution outside its limits.
+  explicit ElasticMetric(const ElasticOptions& options);
+
+  [[nodiscard]] const ElasticOptions& options() const { return options_; }
+
+  /// `reference` and `aligned` have a row for every vertex of either resampled curve; closed curves
+  /// repeat the first at the end. With steps u_i and v_i between their rows,
+  /// cos(distance) = sum_i u_i . v_i / sqrt(|u_i| |v_i|).
+  [[nodiscard]] Alignment align(const Shape& a, const Shape& b) const;
+  [[nodiscard]] Alignment prepared_align(PreparedView a, PreparedView b) const;
+
+  [[nodiscard]] Shapes geodesic(const Shape& a, const Shape& b, int steps = 7) const override;
+  [[nodiscard]] MeanShape mean(const Shapes& shapes,
+                               const Execution& execution = {}) const override;
+
+  [[nodiscard]] std::shared_ptr<const Metric> clone() const override;
+  [[nodiscard]] Points prepare_one(const Shape& shape) const override;
+  [[nodiscard]] bool accepts_prepared(Index rows, Index dim) const override;
+  [[nodiscard]] std::string describe_prepared(Index rows, Index dim) const override;
+  [[nodiscard]] Shape restore(PreparedView shape) const override;
+  [[nodiscard]] double prepared_distance(PreparedView a, PreparedView b) const override;
+  /// The search stopped after its coarse stage.
+  [[nodiscard]] double rough_distance(PreparedView a, PreparedView b) const override;
+  [[nodiscard]] double seconds_per_distance(Index rows, Index dim) const override;
+  [[nodiscard]] Vector log_map(PreparedView base, PreparedView shape) const override;
+  [[nodiscard]] Shape exp_map(PreparedView base, const Vector& tangent) const override;
+
+ private:
+  ElasticOptions options_;
+};
+
+}  // namespace shapemetric

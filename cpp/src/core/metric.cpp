@@ -1,0 +1,187 @@
+#include "shapemetric/core/metric.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "shapemetric/core/checks.hpp"
+
+namespace shapemetric {
+namespace {
+
+void check_distance_matrix(Index rows, Index columns) {
+  check_memory(8.0 * static_cast<double>(rows) * static_cast<double>(columns),
+               "a " + std::to_string(rows) + " x " + std::to_string(columns) + " distance matrix");
+}
+
+// Cuts a matrix into square tiles of about a millisecond's work.
+struct Tiling {
+  Index side;
+  double seconds;
+
+  explicit Tiling(double seconds_per_distance)
+      : side(std::clamp<Index>(static_cast<Index>(std::sqrt(1e-3 / seconds_per_distance)), 1, 128)),
+        seconds(seconds_per_distance * static_cast<double>(side * side)) {}
+
+  [[nodiscard]] Index count(Index size) const { return (size + side - 1) / side; }
+  [[nodiscard]] Range range(Index tile, Index size) const {
+    return {tile * side, std::min(size, (tile + 1) * side)};
+  }
+};
+
+auto block(Matrix& matrix, Range rows, Range columns) {
+  return matrix.block(rows.begin, columns.begin, rows.size(), columns.size());
+}
+
+// The row of entry `index` when a lower triangle, diagonal included, is read row by row.
+Index triangle_row(Index index) {
+  auto row = static_cast<Index>((std::sqrt(8.0 * static_cast<double>(index) + 1) - 1) / 2);
+  while (row * (row + 1) / 2 > index) --row;
+  return row;
+}
+
+}  // namespace
+
+double Metric::distance(const Shape& a, const Shape& b) const {
+  const PreparedShapes pair = prepare({a, b});
+  return prepared_distance(pair[0], pair[1]);
+}
+
+PreparedShapes Metric::prepare(const Shapes& shapes, const Execution& execution,
+                               const PreparedShapes* like) const {
+  const auto prepare_named = [&](Index i) {
+    try {
+      return prepare_one(shapes[i]);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(describe(shapes[i], i) + ": " + error.what());
+    }
+  };
+  if (shapes.empty()) return {};
+
+  const bool given = like != nullptr && like->size() > 0;
+  const Points first = prepare_named(0);
+  PreparedShapes all{given ? like->rows : first.rows(), given ? like->dim : first.cols(), {}};
+  const Index count = std::ssize(shapes), stride = all.rows * all.dim;
+  check_memory(8.0 * static_cast<double>(count) * static_cast<double>(stride),
+               "preparing " + std::to_string(count) + " shapes");
+  all.values.resize(count * stride);
+
+  const double seconds = 2e-8 * static_cast<double>(stride + shapes[0].points.size());
+  parallel_for(count, seconds, execution.quiet(), [&](Index i) {
+    const Points one = i == 0 ? first : prepare_named(i);
+    if (one.rows() != all.rows || one.cols() != all.dim) {
+      throw std::invalid_argument(
+          describe(shapes[i], i) + " has " + describe_prepared(one.rows(), one.cols()) + ", but " +
+          (given ? "the shapes it is compared with have " : describe(shapes[0], 0) + " has ") +
+          describe_prepared(all.rows, all.dim));
+    }
+    std::copy_n(one.data(), stride, all.values.data() + i * stride);
+  });
+  return all;
+}
+
+Matrix Metric::pairwise(const Shapes& x, const Execution& execution) const {
+  check_distance_matrix(std::ssize(x), std::ssize(x));
+  return pairwise(prepare(x, execution), execution);
+}
+
+Matrix Metric::pairwise(const Shapes& x, const Shapes& y, const Execution& execution) const {
+  check_distance_matrix(std::ssize(x), std::ssize(y));
+  const PreparedShapes rows = prepare(x, execution);
+  PreparedShapes columns;
+  try {
+    columns = prepare(y, execution, &rows);
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(std::string("in the second collection, ") + error.what());
+  }
+  return pairwise(rows, columns, execution);
+}
+
+Matrix Metric::pairwise(const PreparedShapes& x, const Execution& execution) const {
+  const Index n = x.size();
+  check_distance_matrix(n, n);
+  Matrix out(n, n);
+  if (n == 0) return out;
+  const Tiling tiling(seconds_per_distance(x.rows, x.dim));
+  const Index tiles = tiling.count(n);
+  parallel_for(tiles * (tiles + 1) / 2, tiling.seconds, execution, [&](Index tile) {
+    const Index row = triangle_row(tile), column = tile - row * (row + 1) / 2;
+    const Range rows = tiling.range(row, n), columns = tiling.range(column, n);
+    if (row != column) {
+      distance_tile(x, rows, x, columns, block(out, rows, columns));
+      block(out, columns, rows) = block(out, rows, columns).transpose();
+      return;
+    }
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      const Range one{i, i + 1}, before{rows.begin, i};
+      out(i, i) = 0;
+      if (before.size() == 0) continue;
+      distance_tile(x, one, x, before, block(out, one, before));
+      for (Index j = before.begin; j < i; ++j) out(j, i) = out(i, j);
+    }
+  });
+  return out;
+}
+
+Matrix Metric::pairwise(const PreparedShapes& x, const PreparedShapes& y,
+                        const Execution& execution) const {
+  check_distance_matrix(x.size(), y.size());
+  Matrix out(x.size(), y.size());
+  if (out.size() == 0) return out;
+  if (x.rows != y.rows || x.dim != y.dim) {
+    throw std::invalid_argument("shapes with " + describe_prepared(x.rows, x.dim) +
+                                " cannot be compared with shapes with " +
+                                describe_prepared(y.rows, y.dim));
+  }
+  const Tiling tiling(seconds_per_distance(x.rows, x.dim));
+  const Index across = tiling.count(y.size());
+  parallel_for(tiling.count(x.size()) * across, tiling.seconds, execution, [&](Index tile) {
+    const Range rows = tiling.range(tile / across, x.size());
+    const Range columns = tiling.range(tile % across, y.size());
+    distance_tile(x, rows, y, columns, block(out, rows, columns));
+  });
+  return out;
+}
+
+void Metric::distance_tile(const PreparedShapes& x, Range rows, const PreparedShapes& y,
+                           Range columns, Eigen::Ref<Matrix> out) const {
+  for (Index i = 0; i < rows.size(); ++i) {
+    for (Index j = 0; j < columns.size(); ++j) {
+      out(i, j) = prepared_distance(x[rows.begin + i], y[columns.begin + j]);
+    }
+  }
+}
+
+Matrix Metric::to_tangent(const Shape& base, const Shapes& shapes,
+                          const Execution& execution) const {
+  const PreparedShapes origin = prepare({base});
+  const PreparedShapes all = prepare(shapes, execution, &origin);
+  const Index coordinates = log_map(origin[0], origin[0]).size();
+  check_memory(8.0 * static_cast<double>(all.size() * coordinates), "the tangent vectors");
+  Matrix vectors(all.size(), coordinates);
+  parallel_for(all.size(), 1e-6 + seconds_per_distance(origin.rows, origin.dim), execution,
+               [&](Index i) { vectors.row(i) = log_map(origin[0], all[i]); });
+  return vectors;
+}
+
+Shapes Metric::from_tangent(const Shape& base, const Matrix& vectors,
+                            const Execution& execution) const {
+  const PreparedShapes origin = prepare({base});
+  const Index coordinates = log_map(origin[0], origin[0]).size();
+  if (vectors.cols() != coordinates || !vectors.allFinite()) {
+    throw std::invalid_argument("a tangent vector must be " + std::to_string(coordinates) +
+                                " finite numbers");
+  }
+  Shapes shapes(vectors.rows());
+  parallel_for(vectors.rows(), 1e-6 + seconds_per_distance(origin.rows, origin.dim), execution,
+               [&](Index i) { shapes[i] = exp_map(origin[0], vectors.row(i)); });
+  return shapes;
+}
+
+void Metric::check_steps(int steps) {
+  if (steps < 2 || steps > 10'000) {
+    throw std::invalid_argument("steps must be from 2 to 10000, not " + std::to_string(steps));
+  }
+}
+
+}  // namespace shapemetric

@@ -1,0 +1,11 @@
+#include "common.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace shapemetric::bindings;
+  bind_core(module);
+  bind_curves(module.def_submodule("curves"));
+  bind_curve_sets(module.def_submodule("curve_sets"));
+  bind_landmarks(module.def_submodule("landmarks"));
+  bind_search(module.def_submodule("search"));
+  bind_storage(module.def_submodule("storage"));
+}

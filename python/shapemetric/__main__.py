@@ -1,0 +1,3 @@
+from shapemetric.cli import main
+
+raise SystemExit(main())

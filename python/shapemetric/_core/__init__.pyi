@@ -1,0 +1,71 @@
+from collections.abc import Callable, Sequence
+from typing import overload
+
+from shapemetric._arrays import FloatArray
+
+from . import curve_sets as curve_sets
+from . import curves as curves
+from . import landmarks as landmarks
+from . import search as search
+from . import storage as storage
+
+def available_threads() -> int: ...
+def check_memory(size: float, what: str, /) -> None: ...
+
+class Execution:
+    def __init__(self, threads: int, progress: Callable[[int, int], None] | None) -> None: ...
+
+class Shape:
+    def __init__(self, points: FloatArray, name: str = "", offsets: Sequence[int] = ()) -> None: ...
+    points: FloatArray
+    offsets: list[int]
+    name: str
+
+class Shapes:
+    @overload
+    def __init__(self) -> None: ...
+    @overload
+    def __init__(self, block: FloatArray, names: Sequence[str]) -> None: ...
+    def append(self, shape: Shape, /) -> None: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Shape: ...
+    def block(self) -> FloatArray: ...
+
+class PreparedShapes:
+    def __init__(self, block: FloatArray) -> None: ...
+    def __len__(self) -> int: ...
+    block: FloatArray
+
+class Alignment:
+    distance: float
+    rotation: FloatArray
+    reference: FloatArray
+    aligned: FloatArray
+    warp: FloatArray
+
+class MeanShape:
+    points: FloatArray
+    offsets: list[int]
+    variance: float
+    iterations: int
+    converged: bool
+    aligned: Shapes
+    sizes: FloatArray
+
+class Metric:
+    def distance(self, a: Shape, b: Shape, /) -> float: ...
+    @overload
+    def pairwise(self, x: Shapes | PreparedShapes, execution: Execution, /) -> FloatArray: ...
+    @overload
+    def pairwise(self, x: Shapes, y: Shapes, execution: Execution, /) -> FloatArray: ...
+    @overload
+    def pairwise(
+        self, x: PreparedShapes, y: PreparedShapes, execution: Execution, /
+    ) -> FloatArray: ...
+    def prepare(
+        self, shapes: Shapes, execution: Execution, like: PreparedShapes | None = None
+    ) -> PreparedShapes: ...
+    def geodesic(self, a: Shape, b: Shape, steps: int, /) -> Shapes: ...
+    def mean(self, shapes: Shapes, execution: Execution, /) -> MeanShape: ...
+    def to_tangent(self, base: Shape, shapes: Shapes, execution: Execution, /) -> FloatArray: ...
+    def from_tangent(self, base: Shape, vectors: FloatArray, execution: Execution, /) -> Shapes: ...

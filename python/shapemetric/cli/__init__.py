@@ -1,0 +1,54 @@
+"""The ``shapemetric`` command."""
+
+import argparse
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from shapemetric import __version__
+from shapemetric.cli import commands
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="shapemetric", description="Compare outlines, landmarks and 3D faces.")
+    parser.add_argument("--version", action="version", version=f"shapemetric {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{command.name}").register(subparsers)
+    return parser
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"shapemetric: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status. A user's error is one line."""
+    arguments = _parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 1
+    except (ValueError, ImportError, MemoryError) as error:
+        _say("error", str(error) or "out of memory")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

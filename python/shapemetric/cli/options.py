@@ -1,0 +1,74 @@
+"""The flags that choose a metric and the threads, shared by the commands."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from shapemetric.metrics.base import Metric
+from shapemetric.metrics.elastic import ElasticMetric
+
+if TYPE_CHECKING:
+    from shapemetric.shapes import Shapes
+
+Subparsers: TypeAlias = "argparse._SubParsersAction[Any]"
+
+
+def add_metric_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("metric")
+    group.add_argument(
+        "--metric",
+        choices=["elastic", "procrustes"],
+        help="default: procrustes for landmarks, elastic for anything else",
+    )
+    ends = group.add_mutually_exclusive_group()
+    ends.add_argument(
+        "--open", dest="closed", action="store_false", default=None, help="open curves"
+    )
+    ends.add_argument(
+        "--closed",
+        action="store_true",
+        default=None,
+        help="closed curves (the default, unless the file says that they are open)",
+    )
+    group.add_argument("--resolution", type=int, metavar="N", help="segments a curve (100)")
+    group.add_argument("--no-rotation", action="store_true", help="keep the curves' orientation")
+    group.add_argument("--reflection", action="store_true", help="mirror images are the same")
+    group.add_argument("--reversal", action="store_true", help="open curves have no direction")
+
+
+def metric_from(arguments: argparse.Namespace, shapes: "Shapes") -> Metric:
+    """The metric that the flags ask for. What they leave open follows the kind of shapes."""
+    from shapemetric.metrics.curve_set import CurveSetMetric
+    from shapemetric.metrics.procrustes import ProcrustesMetric
+
+    for_curves = (
+        arguments.closed is not None
+        or arguments.resolution is not None
+        or arguments.no_rotation
+        or arguments.reversal
+    )
+    if arguments.metric == "procrustes" and for_curves:
+        raise ValueError(
+            "--open, --closed, --resolution, --no-rotation and --reversal need --metric elastic"
+        )
+    landmarks = shapes.kind == "landmarks" and not for_curves
+    if arguments.metric == "procrustes" or (arguments.metric is None and landmarks):
+        return ProcrustesMetric(reflection=arguments.reflection)
+
+    closed = shapes.kind not in ("curves", "curve_sets")
+    elastic = ElasticMetric(
+        closed=closed if arguments.closed is None else arguments.closed,
+        resolution=100 if arguments.resolution is None else arguments.resolution,
+        rotation=not arguments.no_rotation,
+        reflection=arguments.reflection,
+        reversal=arguments.reversal,
+    )
+    return CurveSetMetric(elastic) if shapes.kind == "curve_sets" else elastic
+
+
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads (default: all)")
+
+
+def show_progress() -> bool:
+    return sys.stderr.isatty()

@@ -1,0 +1,1 @@
+"""scikit-learn estimators, each written against the metric interface."""

@@ -1,0 +1,1 @@
+"""The metrics: one module each, over the interface in ``base``."""

@@ -1,0 +1,93 @@
+"""The elastic distance between curves."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from shapemetric import _core
+from shapemetric._arrays import as_flag, as_integer
+from shapemetric.metrics.base import Metric
+from shapemetric.metrics.results import Alignment
+
+
+class ElasticMetric(Metric):
+    """The square-root-velocity distance between curves, in radians.
+
+    Position, size and the spacing of the points never matter, nor do a closed curve's start
+    point and direction.
+
+    Parameters
+    ----------
+    closed
+        Whether the last point joins the first.
+    resolution
+        The segments that each curve is resampled to, from 3 to 10,000.
+    rotation
+        Whether to rotate one curve onto the other.
+    reflection
+        Whether the mirror image counts as the same shape. Without ``rotation``, that is the
+        image with x negated.
+    reversal
+        Whether an open curve run backwards counts as the same shape.
+
+    Examples
+    --------
+    >>> square = [[0, 0], [1, 0], [1, 1], [0, 1]]
+    >>> diamond = [[0, 5], [5, 0], [0, -5], [-5, 0]]
+    >>> round(ElasticMetric(closed=True).distance(square, diamond), 6)
+    0.0
+    """
+
+    _native: _core.curves.ElasticMetric
+
+    def __init__(
+        self,
+        *,
+        closed: bool,
+        resolution: int = 100,
+        rotation: bool = True,
+        reflection: bool = False,
+        reversal: bool = False,
+    ) -> None:
+        super().__init__(
+            _core.curves.ElasticMetric(
+                as_flag(closed, "closed"),
+                as_integer(resolution, "resolution", 3, 10_000),
+                as_flag(rotation, "rotation"),
+                as_flag(reflection, "reflection"),
+                as_flag(reversal, "reversal"),
+            )
+        )
+
+    @property
+    def closed(self) -> bool:
+        return self._native.options.closed
+
+    @property
+    def resolution(self) -> int:
+        return self._native.options.resolution
+
+    @property
+    def rotation(self) -> bool:
+        return self._native.options.rotation
+
+    @property
+    def reflection(self) -> bool:
+        return self._native.options.reflection
+
+    @property
+    def reversal(self) -> bool:
+        return self._native.options.reversal
+
+    def align(self, a: ArrayLike, b: ArrayLike) -> Alignment:
+        """The rotation, warp and start point of ``b`` that attain the distance.
+
+        The result has a row for every vertex of either resampled curve; closed curves repeat the
+        first at the end. With steps u and v between the rows of ``reference`` and ``aligned``,
+        cos(distance) is the sum of u . v / sqrt(|u| |v|).
+        """
+        return Alignment._from_core(self._native.align(self._pack_one(a, 0), self._pack_one(b, 1)))
+
+    def _arguments(self) -> dict[str, Any]:
+        names = "closed", "resolution", "rotation", "reflection", "reversal"
+        return {name: getattr(self, name) for name in names}
