@@ -1,0 +1,113 @@
+"""From pixels to outlines: which pixels are an object, and where its boundary runs."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+from skimage.measure import find_contours, label
+
+from shapemetric._arrays import FloatArray
+
+Pixels = NDArray[Any]
+_EIGHT_NEIGHBOURS = np.ones((3, 3), dtype=bool)
+
+
+class Region(NamedTuple):
+    """One object: its number in the image, and its pixels within its bounding box."""
+
+    number: int
+    mask: Pixels
+    top: int
+    left: int
+    area: int
+    on_edge: bool
+
+
+def _border(pixels: Pixels) -> Pixels:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
+def silhouette(pixels: Pixels, foreground: str | None) -> Pixels:
+    """The object's pixels in an image (rows, columns) or (rows, columns, channels)."""
+    if pixels.ndim == 3:
+        if pixels.shape[2] in (2, 4):
+            pixels, alpha = pixels[..., :-1], pixels[..., -1]
+            opaque = alpha > alpha.max() / 2
+            if opaque.any() and not _border(opaque).all():
+                return np.asarray(opaque)
+        # The channel with most contrast, since two colours can be equally bright.
+        pixels = pixels[..., np.argmax([pixels[..., c].std() for c in range(pixels.shape[2])])]
+    if pixels.dtype != np.uint8:
+        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+    light: Pixels = pixels > threshold_otsu(pixels)
+    if not light.any():
+        return light
+    if foreground is None:
+        # A closely cropped object can hold most of the border, but seldom the corners too.
+        corners = light[[0, 0, -1, -1], [0, -1, 0, -1]]
+        foreground = "dark" if _border(light).mean() + corners.mean() > 1 else "light"
+    return light if foreground == "light" else ~light
+
+
+def is_label_image(pixels: Pixels) -> bool:
+    """Whether the values number solid objects on a ground of 0, and are not shades of grey."""
+    if pixels.ndim != 2 or pixels.min() != 0:
+        return False
+    values = np.unique(pixels[pixels != 0])
+    if len(values) < 2 or not np.isfinite(values).all() or (values % 1).any():
+        return False
+    if pixels.dtype == np.uint8 and values[-1] == 255 and len(values) < 3:
+        return False  # a drawing in two tones
+    # Shading and soft edges scatter each value over thin strips; an object has an inside.
+    middle = pixels[1:-1, 1:-1]
+    inside = middle != 0
+    for neighbour in (pixels[:-2, 1:-1], pixels[2:, 1:-1], pixels[1:-1, :-2], pixels[1:-1, 2:]):
+        inside &= neighbour == middle
+    if 2 * len(np.unique(middle[inside])) < len(values):
+        return False
+    _, pieces = label(pixels.astype(np.int64), return_num=True)
+    return bool(pieces <= 3 * len(values))
+
+
+def regions(pixels: Pixels) -> Iterator[Region]:
+    """The connected parts of a mask, or the largest part of each value of a label image."""
+    if pixels.dtype == bool:
+        numbered, count = ndimage.label(pixels, _EIGHT_NEIGHBOURS)
+        values = np.arange(1, count + 1)
+    else:
+        values = np.unique(pixels[pixels > 0])
+        numbered = np.searchsorted(values, pixels, side="right")
+    height, width = pixels.shape
+    for index, (rows, columns) in enumerate(ndimage.find_objects(numbered)):
+        mask = numbered[rows, columns] == index + 1
+        if pixels.dtype != bool:
+            parts, _ = ndimage.label(mask, _EIGHT_NEIGHBOURS)
+            mask = parts == np.bincount(parts[mask]).argmax()
+        on_edge = 0 in (rows.start, columns.start) or rows.stop == height or columns.stop == width
+        yield Region(int(values[index]), mask, rows.start, columns.start, int(mask.sum()), on_edge)
+
+
+def outline(region: Region) -> FloatArray:
+    """The outer boundary, anticlockwise with y up, half way between pixel centres."""
+    outside, _ = ndimage.label(np.pad(~region.mask, 1, constant_values=True))
+    (contour,) = find_contours(
+        outside != outside[0, 0], 0.5, fully_connected="high", positive_orientation="high"
+    )
+    rows, columns = contour[:-1].T - 1
+    return np.column_stack([columns + region.left, -(rows + region.top)])
+
+
+def smoothed(points: FloatArray, sigma: float) -> FloatArray:
+    """A closed outline under a Gaussian of ``sigma`` pixels along its length."""
+    ring = np.vstack([points, points[:1]])
+    along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(ring, axis=0), axis=1))])
+    if sigma == 0 or along[-1] == 0:
+        return points
+    count = int(np.clip(np.ceil(along[-1]), len(points), 100 * len(points)))
+    steps = np.linspace(0, along[-1], count, endpoint=False)
+    even = np.column_stack([np.interp(steps, along, axis) for axis in ring.T])
+    width = min(sigma * count / along[-1], count)
+    return np.asarray(ndimage.gaussian_filter1d(even, width, axis=0, mode="wrap"))

@@ -1,0 +1,58 @@
+"""How readers refuse and warn, and the limits past which they refuse."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_IMAGE_PIXELS = 80_000_000
+MAX_STACK_PIXELS = 2_000_000_000
+
+
+class ReadError(ValueError):
+    """A refusal whose message already names the file."""
+
+
+class NotShapesError(ReadError):
+    """The file holds something else altogether, so a folder is read without it."""
+
+
+def refusal(source: object, message: str, line: int | None = None) -> ReadError:
+    return ReadError(f"{source}{'' if line is None else f', line {line}'}: {message}")
+
+
+def notice(source: object, message: str) -> None:
+    warnings.warn(f"{source}: {message}", stacklevel=2)
+
+
+def listing(items: Sequence[object], most: int = 10) -> str:
+    """The first items, quoted, and how many more there are."""
+    shown = ", ".join(f"'{excerpt(str(item), 120)}'" for item in items[:most])
+    return shown + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def excerpt(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else f"{text[:most]}..."
+
+
+@contextmanager
+def decoding(source: object, what: str) -> Iterator[None]:
+    """Wrap another library's parser: a damaged file makes those raise almost anything."""
+    try:
+        yield
+    except ReadError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
+        cause = excerpt(str(error), 200) or type(error).__name__
+        raise refusal(source, f"cannot be read as {what}: {cause}") from error
+
+
+def check_archive(path: Path, archive: zipfile.ZipFile) -> None:
+    """Refuse by the declared sizes, past which zipfile never reads."""
+    size = sum(entry.file_size for entry in archive.infolist())
+    if size > MAX_UNPACKED_BYTES:
+        raise refusal(path, f"unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}")

@@ -1,0 +1,33 @@
+"""CSV in which users' text stays text when a spreadsheet opens it."""
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import TextIO
+
+# Text that is already led by apostrophes gets one more, so that reading can always take one off.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_SIGNED_NUMBER = re.compile(r"[+-](?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
+
+
+def protect(cell: object) -> object:
+    """Lead text with an apostrophe if a spreadsheet would run it as a formula."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def unprotect(cell: str) -> str:
+    """Undo ``protect``."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_rows(
+    stream: TextIO,
+    header: Iterable[object],
+    rows: Iterable[Iterable[object]],
+    delimiter: str = ",",
+) -> None:
+    writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(map(protect, header))
+    writer.writerows(map(protect, row) for row in rows)
