@@ -4,13 +4,27 @@ project(shapemetric VERSION 0.1.0 LANGUAGES CXX)
 option(SHAPEMETRIC_PYTHON "Build the Python extension" ${SKBUILD})
 option(SHAPEMETRIC_OPENMP "Use OpenMP where the compiler has it" ON)
 option(SHAPEMETRIC_TESTS "Build the C++ tests (needs doctest)" OFF)
+option(SHAPEMETRIC_SANITIZE "Build with AddressSanitizer and UBSan (GCC and Clang)" OFF)
+include(CMakeDependentOption)
+# A wheel holds only the package and its extension, with the library linked in.
+cmake_dependent_option(SHAPEMETRIC_INSTALL "Install the library, its headers and its CMake package"
+  ${PROJECT_IS_TOP_LEVEL} "NOT SHAPEMETRIC_PYTHON" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+if(SHAPEMETRIC_SANITIZE)
+  set(SHAPEMETRIC_SANITIZERS -fsanitize=address,undefined,float-cast-overflow)
+  add_compile_options(${SHAPEMETRIC_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+endif()
+if(MSVC)
+  add_compile_options(/utf-8 /bigobj)
+endif()
+
 if(SHAPEMETRIC_PYTHON)
+  set(BUILD_SHARED_LIBS OFF)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   # The build requirement cmeel-eigen supplies Eigen where the system has none.
   execute_process(

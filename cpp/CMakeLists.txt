@@ -11,7 +11,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/curves/kernel/kernel\\.cpp$")
 add_library(shapemetric ${sources})
 add_library(shapemetric::shapemetric ALIAS shapemetric)
-set_target_properties(shapemetric PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(shapemetric PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  WINDOWS_EXPORT_ALL_SYMBOLS ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(shapemetric PUBLIC cxx_std_20)
 target_include_directories(shapemetric
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
@@ -19,6 +23,7 @@ target_include_directories(shapemetric
 # with another allocator than the one that made them.
 target_compile_definitions(shapemetric PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(shapemetric PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
+target_link_options(shapemetric PUBLIC ${SHAPEMETRIC_SANITIZERS})
 if(NOT MSVC)
   target_compile_options(shapemetric PRIVATE -Wall -Wextra -fno-math-errno)
 endif()
@@ -31,3 +36,6 @@ if(SHAPEMETRIC_OPENMP)
 endif()
 
 include(cmake/kernels.cmake)
+if(SHAPEMETRIC_INSTALL)
+  include(cmake/install.cmake)
+endif()

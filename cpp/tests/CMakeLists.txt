@@ -1,7 +1,12 @@
 find_package(doctest REQUIRED)
+find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shapemetric_tests ${sources})
 target_include_directories(shapemetric_tests PRIVATE ../src)
-target_link_libraries(shapemetric_tests PRIVATE shapemetric::shapemetric doctest::doctest)
+target_link_libraries(shapemetric_tests
+  PRIVATE shapemetric::shapemetric doctest::doctest Threads::Threads)
+if(NOT MSVC)
+  target_compile_options(shapemetric_tests PRIVATE -Wall -Wextra)
+endif()
 add_test(NAME shapemetric_tests COMMAND shapemetric_tests)

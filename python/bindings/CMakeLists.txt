@@ -7,4 +7,8 @@ if(NOT MSVC)
   # The bindings hold no mathematics, and -O1 halves their build time.
   target_compile_options(_core PRIVATE -Wall -Wextra -O1)
 endif()
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Keeps the library's symbols, and its copies of Eigen's, apart from other extensions'.
+  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 install(TARGETS _core LIBRARY DESTINATION shapemetric)
