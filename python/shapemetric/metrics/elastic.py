@@ -38,7 +38,7 @@ class ElasticMetric(Metric):
     0.0
     """
 
-    _native: _core.curves.ElasticMetric
+    _native: "_core.curves.ElasticMetric"
 
     def __init__(
         self,
