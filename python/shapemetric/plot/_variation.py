@@ -1,0 +1,99 @@
+"""A sample's mean, and how the sample varies about it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from shapemetric._arrays import Collection, as_integer, as_numbers
+from shapemetric.metrics.base import Metric
+from shapemetric.metrics.results import MeanShape
+from shapemetric.plot._geometry import flatten, flatten_all, view_of
+from shapemetric.plot._layout import Grid, Scene, fitted, rows_and_columns
+from shapemetric.plot._pen import Pen, dots, lines
+from shapemetric.plot._style import BLUE, INK, RED
+
+_MOST_OVERLAID = 500
+
+
+def mean(
+    metric: Metric,
+    X: Collection | MeanShape,
+    *,
+    links: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean shape over its aligned sample, of which at most 500 evenly spaced are drawn.
+
+    ``X`` is the sample, or what ``metric.mean`` returned for it.
+
+    Examples
+    --------
+    >>> from shapemetric import ElasticMetric
+    >>> boxes = [[[0, 0], [width, 0], [width, 1], [0, 1]] for width in (1.5, 2, 2.5)]
+    >>> ax = mean(ElasticMetric(closed=True), boxes)
+    """
+    result = X if isinstance(X, MeanShape) else metric.mean(X)
+    count = min(len(result.aligned), _MOST_OVERLAID)
+    chosen = np.linspace(0, len(result.aligned) - 1, count).astype(int)
+    centre, sample = flatten(result.points), flatten_all(result.aligned[chosen])
+    scene, pen = Scene(ax, np.vstack([centre, *sample])), Pen.of(metric, centre, links)
+    style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 5000}
+    opacity = float(np.clip(1.8 / np.sqrt(count), 0.08, 0.6))
+    if pen.kind == "landmarks":
+        dots(scene.ax, scene(np.vstack(sample)), s=6, alpha=min(2 * opacity, 0.8), **style)
+    else:
+        paths = [path for shape in sample for path in pen.paths(scene(shape))]
+        lines(scene.ax, paths, linewidths=0.6, alpha=opacity, **style)
+    pen.draw(scene.ax, scene(centre), INK, weight=1.3 if pen.kind == "landmarks" else 2)
+    return scene.ax
+
+
+def modes(
+    pca: Any,
+    n_components: int = 3,
+    *,
+    deviations: Sequence[float] = (-2, -1, 0, 1, 2),
+    links: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A row for each principal component: the mean, in grey, and the mean moved along it.
+
+    Parameters
+    ----------
+    pca
+        A fitted ``ShapePCA``.
+    n_components
+        The rows, or as many as ``pca`` has if that is fewer.
+    deviations
+        The columns, in standard deviations of the scores.
+    """
+    from sklearn.utils.validation import check_is_fitted
+
+    check_is_fitted(pca)
+    spreads = np.sqrt(pca.explained_variance_)
+    rows = min(as_integer(n_components, "n_components", 1), len(spreads))
+    steps = as_numbers(deviations, "deviations")
+    if steps.ndim != 1 or not steps.size or not np.isfinite(steps).all():
+        raise ValueError(f"deviations must be a list of finite numbers, not {deviations!r}")
+    rows_and_columns(rows * len(steps), len(steps))
+
+    scores = [step * axis for axis in np.diag(spreads)[:rows] for step in steps]
+    shapes = flatten_all(pca.inverse_transform([np.zeros_like(spreads), *scores]))
+    pen = Pen.of(pca.metric, shapes[0], links)
+    centre, *cells = fitted(shapes, view_of(shapes[0]))
+    grid = Grid(ax, rows, len(steps), [np.vstack([centre, *cells])], beside=0.6)
+    for i, cell in enumerate(cells):
+        row, column = divmod(i, len(steps))
+        colour = (INK, RED, BLUE)[int(np.sign(steps[column]))]
+        start, end = (grid.place(shape, row, column) for shape in (centre, cell))
+        pen.draw_change(grid.ax, start, end, colour, grid.weight)
+    for row in range(rows):
+        grid.row_heading(row, f"PC{row + 1}\n{pca.explained_variance_ratio_[row]:.1%}")
+    for column, step in enumerate(steps):
+        grid.column_heading(
+            column, f"{step:+g} SD".replace("-", "\N{MINUS SIGN}") if step else "mean"
+        )
+    return grid.ax
