@@ -1,1 +1,27 @@
-# The warp kernel, compiled once for each instruction set.
+# The warp kernel, compiled once for each instruction set. dispatch.cpp picks one at run time.
+function(shapemetric_add_kernel name width)
+  set(target shapemetric_kernel_${name})
+  add_library(${target} OBJECT src/curves/kernel/kernel.cpp)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_compile_definitions(${target} PRIVATE KERNEL_NAME=${name} KERNEL_WIDTH=${width})
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast ${ARGN})
+  endif()
+  target_sources(shapemetric PRIVATE $<TARGET_OBJECTS:${target}>)
+  string(TOUPPER ${name} upper)
+  set_property(SOURCE src/curves/kernel/dispatch.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+               SHAPEMETRIC_HAS_${upper})
+endfunction()
+
+shapemetric_add_kernel(scalar 1)
+if(NOT MSVC AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  shapemetric_add_kernel(baseline 4)
+  # Ask the compiler, since the host's processor is not always the target's.
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__x86_64__ "" SHAPEMETRIC_X86_64)
+  if(SHAPEMETRIC_X86_64)
+    shapemetric_add_kernel(avx2 8 -mavx2 -mfma)
+    shapemetric_add_kernel(avx512 16 -mavx512f -mfma)
+  endif()
+endif()

@@ -129,6 +129,7 @@ void bind_metric(py::module_& module) {
       .def("pairwise", pairwise_of<PreparedShapes>(), ReleaseGil())
       .def("pairwise", pairwise_of<PreparedShapes, PreparedShapes>(), ReleaseGil())
       .def("prepare", &Metric::prepare, "shapes"_a, "execution"_a, "like"_a = nullptr, ReleaseGil())
+      .def("seconds_per_distance", &Metric::seconds_per_distance)
       .def("geodesic", &Metric::geodesic, ReleaseGil())
       .def("mean", &Metric::mean, ReleaseGil())
       .def("to_tangent", &Metric::to_tangent, ReleaseGil())

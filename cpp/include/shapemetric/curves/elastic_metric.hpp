@@ -26,6 +26,8 @@ struct ElasticOptions {
 /// A prepared shape is q, (resolution, dim), with unit Frobenius norm.
 class ElasticMetric final : public Metric {
  public:
+  static constexpr Index kMostDimensions = 256;
+
   /// Throws std::invalid_argument for a resolution outside its limits.
   explicit ElasticMetric(const ElasticOptions& options);
 

@@ -1,0 +1,62 @@
+#include "shapemetric/curves/elastic_metric.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "match.hpp"
+#include "resample.hpp"
+#include "shapemetric/core/checks.hpp"
+#include "srvf.hpp"
+
+namespace shapemetric {
+
+ElasticMetric::ElasticMetric(const ElasticOptions& options) : options_(options) {
+  if (options.resolution < 3 || options.resolution > 10'000) {
+    throw std::invalid_argument("resolution must be from 3 to 10000, not " +
+                                std::to_string(options.resolution));
+  }
+}
+
+std::shared_ptr<const Metric> ElasticMetric::clone() const {
+  return std::make_shared<ElasticMetric>(*this);
+}
+
+Points ElasticMetric::prepare_one(const Shape& shape) const {
+  check_points(shape.points, options_.closed ? 3 : 2, "point");
+  if (!accepts_prepared(options_.resolution, shape.points.cols())) {
+    throw std::invalid_argument("its dimension is " + std::to_string(shape.points.cols()) +
+                                ", above the limit of " + std::to_string(kMostDimensions) +
+                                "; a shape is (points, dim), so is it transposed?");
+  }
+  return curves::to_srvf(curves::resample(shape.points, options_));
+}
+
+bool ElasticMetric::accepts_prepared(Index rows, Index dim) const {
+  return rows == options_.resolution && dim >= 2 && dim <= kMostDimensions;
+}
+
+std::string ElasticMetric::describe_prepared(Index /*rows*/, Index dim) const {
+  return std::to_string(dim) + " dimensions";
+}
+
+Shape ElasticMetric::restore(PreparedView shape) const {
+  Points vertices = curves::from_srvf(shape);
+  if (options_.closed) vertices.row(shape.rows()) = vertices.row(0);
+  return vertices;
+}
+
+double ElasticMetric::prepared_distance(PreparedView a, PreparedView b) const {
+  return curves::best_match(a, b, options_).distance;
+}
+
+double ElasticMetric::rough_distance(PreparedView a, PreparedView b) const {
+  return curves::rough_match(a, b, options_);
+}
+
+double ElasticMetric::seconds_per_distance(Index rows, Index dim) const {
+  const auto size = static_cast<double>(dim);
+  const double rotations = dim > 3 ? 3e-6 * size * size * size : 0;
+  return 2e-7 * static_cast<double>(std::max<Index>(rows, 50)) * size + rotations;
+}
+
+}  // namespace shapemetric
