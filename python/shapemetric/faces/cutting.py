@@ -1,0 +1,110 @@
+"""Cutting radial curves from a mesh whose nose tip is at the origin and which faces +z."""
+
+import numpy as np
+from scipy import ndimage
+
+from shapemetric._arrays import FloatArray, IntArray
+from shapemetric.faces.depth import expand
+
+_STATIONS = 200
+# As shares of the radius: the longest hole that is bridged, and the most that an end may lack.
+_LONGEST_HOLE, _LONGEST_LACK = 0.2, 0.04
+
+
+def surface_depth(vertices: FloatArray, triangles: IntArray) -> float:
+    """The greatest z at which the z axis meets the mesh, or NaN."""
+    from shapemetric.faces.depth import DepthImage
+
+    return float(DepthImage.render(vertices, triangles, np.zeros((2, 2)), 1.0).z[0, 0])
+
+
+def radial_curves(
+    vertices: FloatArray, triangles: IntArray, n_curves: int, n_points: int, smoothing: float
+) -> FloatArray:
+    """(n_curves, n_points, 3): the sections by half-planes round the z axis, out to distance 1."""
+    angles = 2 * np.pi * np.arange(n_curves) / n_curves
+    directions = np.column_stack([-np.sin(angles), np.cos(angles)])  # From +y, anticlockwise.
+    stations = _stations(*_sections(vertices, triangles, directions), n_curves)
+    curves = np.full((n_curves, n_points, 3), np.nan)
+    for curve, profile, direction in zip(curves, stations, directions, strict=True):
+        found = np.flatnonzero(np.isfinite(profile))
+        hole, lack = np.diff(found).max(initial=0), _STATIONS - found[-1]
+        if hole <= _LONGEST_HOLE * _STATIONS and lack <= _LONGEST_LACK * _STATIONS:
+            profile = _evenly(profile[found], n_points, smoothing)
+            curve[:, :2], curve[:, 2] = np.outer(profile.real, direction), profile.imag
+    return curves
+
+
+def _sections(
+    vertices: FloatArray, triangles: IntArray, directions: FloatArray
+) -> tuple[IntArray, np.ndarray, np.ndarray]:
+    """Each segment in which a half-plane meets a triangle: its curve, and its two ends.
+
+    A point of a half-plane is a complex number: its distance from the axis, plus i z.
+    """
+    count = len(directions)
+    corners = np.ascontiguousarray(triangles.T)
+    x, y, z = vertices.T
+    turns = (np.arctan2(-x, y) / (2 * np.pi) * count)[corners]
+    turns = turns[0] + (turns - turns[0] + count / 2) % count - count / 2
+    first = np.ceil(turns.min(axis=0) - 1e-6).astype(np.int64)
+    spanned = np.floor(turns.max(axis=0) + 1e-6).astype(np.int64) - first + 1
+    spanned[np.ptp(turns, axis=0) > 0.499 * count] = count  # The triangle is on the axis.
+    owner, place = expand(spanned)
+    curve = (first[owner] + place) % count
+
+    corners = corners.take(owner, axis=1)
+    dx, dy = directions[curve].T
+    side, within = x[corners] * dy - y[corners] * dx, x[corners] * dx + y[corners] * dy
+    points = within + 1j * z[corners]
+    above = side > 0
+    crossed = above != np.roll(above, -1, axis=0)
+    segment, edge = np.nonzero(crossed.T)  # Two edges of each triangle that is cut.
+    start, end = (edge, segment), ((edge + 1) % 3, segment)
+    share = side[start] / (side[start] - side[end])
+    ends = points[start] + share * (points[end] - points[start])
+    return curve[segment[::2]], ends[::2], ends[1::2]
+
+
+def _stations(curve: IntArray, a: np.ndarray, b: np.ndarray, n_curves: int) -> np.ndarray:
+    """(n_curves, _STATIONS + 1): each section's foremost point at evenly spaced distances.
+
+    Going by distance from the tip needs no connectivity, follows the underside of the nose, and
+    passes over what lies behind the skin, such as the inside of the nostrils and lips.
+    """
+    proper = a != b
+    curve, a, b = curve[proper], a[proper], b[proper]
+    length, along = np.abs(b - a), (b - a) / np.abs(b - a)
+    foot = -(a * along.conj()).real  # Where along the segment's line the origin is nearest.
+    nearest, farthest = np.abs(a + foot.clip(0, length) * along), np.maximum(abs(a), abs(b))
+    first = np.ceil(nearest * _STATIONS).clip(1, _STATIONS + 1).astype(np.int64)
+    last = np.floor(farthest * _STATIONS).clip(0, _STATIONS).astype(np.int64)
+    owner, place = expand(np.maximum(last - first + 1, 0))
+    station = first[owner] + place
+
+    foot, a = foot[owner], a[owner]
+    reach = np.sqrt(np.maximum((station / _STATIONS) ** 2 - abs(a) ** 2 + foot**2, 0))
+    elevation = np.full((n_curves, _STATIONS + 1), -np.inf)
+    for position in foot - reach, foot + reach:
+        point = a + position * along[owner]
+        met = (position > -1e-9) & (position < length[owner] + 1e-9) & (point.real > 0)
+        np.maximum.at(elevation, (curve[owner][met], station[met]), np.angle(point[met]))
+    elevation[:, 0] = 0
+    elevation[np.isinf(elevation)] = np.nan
+    stations: np.ndarray = np.linspace(0, 1, _STATIONS + 1) * np.exp(1j * elevation)
+    return stations
+
+
+def _evenly(profile: np.ndarray, n_points: int, smoothing: float) -> np.ndarray:
+    """The profile smoothed, with its ends kept, at equal steps of arc length."""
+
+    def resampled(points: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+        arc = np.append(0, np.cumsum(np.abs(np.diff(points))))
+        return np.interp(np.linspace(0, arc[-1], count), arc, points), arc[-1] / (count - 1)
+
+    if smoothing > 0:
+        profile, step = resampled(profile, _STATIONS)
+        mirrored = [2 * profile[0] - profile[:0:-1], profile, 2 * profile[-1] - profile[-2::-1]]
+        profile = ndimage.gaussian_filter1d(np.concatenate(mirrored), smoothing / step)
+        profile = profile[_STATIONS - 1 : 2 * _STATIONS - 1]
+    return resampled(profile, n_points)[0]

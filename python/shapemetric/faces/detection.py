@@ -1,0 +1,102 @@
+"""Finding a face of unknown place and size: try the template on everything like a nose."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+from shapemetric._arrays import FloatArray, IntArray
+from shapemetric.faces import template
+from shapemetric.faces.depth import DepthImage
+from shapemetric.faces.frame import STEP_SIZES, Frame
+from shapemetric.faces.surface import no_face
+
+_PIXELS = 100
+_REACHES = (2, 3, 4, 6, 8, 11, 16, 23, 32)  # In pixels. Each stands for _NOSE_REACH in turn.
+_NOSE_REACH = 20.0  # Millimetres from a nose's tip to its foot.
+_PEAKS = 12
+_ROLLS = Rotation.from_rotvec(np.outer([-0.4, 0, 0.4], [0, 0, 1])).as_matrix()
+
+
+def detect(vertices: FloatArray, triangles: IntArray, tip: FloatArray | None) -> Frame:
+    """The rough frame in which the template fits best, starting from ``tip`` if that is given."""
+    box = np.array([[axis.min(), axis.max()] for axis in vertices.T[:2]]).T
+    sides = box[1] - box[0]
+    if sides.min() <= sides.max() / 20:
+        raise no_face("seen from +z it is only a sliver")
+    image = DepthImage.render(vertices, triangles, box, np.sqrt(sides.prod()) / _PIXELS)
+    if np.isnan(image.z).all():
+        raise no_face("nothing of it can be seen from +z")
+
+    if tip is None:
+        tips, reaches = _peaks(image)
+    else:
+        tips, reaches = np.tile(tip, (len(_REACHES), 1)), np.array(_REACHES, dtype=np.float64)
+    frames = Frame(
+        np.repeat(tips, len(_ROLLS), axis=0),
+        np.tile(_ROLLS, (len(tips), 1, 1)),
+        np.repeat(reaches * image.pixel / _NOSE_REACH, len(_ROLLS)),
+    )
+    frames, scores = _fit(frames, image, [20, 15, 10, 8, 6])
+    frames, scores = _fit(frames[np.argsort(-scores)[:8]], image, [8, 6, 6, 5, 5, 4, 4, 4])
+    return frames[scores.argmax()]
+
+
+def _peaks(image: DepthImage) -> tuple[FloatArray, FloatArray]:
+    """The points (n, 3) that stand out most, and over what reach.
+
+    A point stands out by the least angle through which the surface bends between two opposite
+    neighbours. Tilt barely changes that, and ridges, steps and cut edges score little.
+    """
+    z = ndimage.median_filter(image.filled(), 3)
+    margin, (rows, columns) = max(_REACHES), z.shape
+    padded = np.pad(((z - z.max()) / image.pixel).astype(np.float32), margin, mode="edge")
+
+    def shifted(i: int, j: int) -> FloatArray:
+        return padded[margin + i : margin + i + rows, margin + j : margin + j + columns]
+
+    def fall(i: int, j: int) -> FloatArray:
+        return np.arctan((shifted(0, 0) - shifted(i, j)) / math.hypot(i, j))
+
+    found = []
+    for reach in _REACHES:
+        slant = round(reach / np.sqrt(2))
+        pairs = (reach, 0), (0, reach), (slant, slant), (slant, -slant)
+        bend = np.min([fall(i, j) + fall(-i, -j) for i, j in pairs], axis=0) * np.isfinite(image.z)
+        i, j = np.nonzero((bend > 0.2) & (bend == ndimage.maximum_filter(bend, 2 * reach + 1)))
+        top = np.argsort(-bend[i, j], kind="stable")[:3]
+        found += [(bend[a, b], a, b, reach) for a, b in zip(i[top], j[top], strict=True)]
+    if not found:
+        raise no_face("nothing on it stands out as a nose does")
+    _, i, j, reaches = map(np.array, zip(*sorted(found, reverse=True)[:_PEAKS], strict=True))
+    places = image.corner + image.pixel * np.column_stack([i, j])
+    return np.column_stack([places, z[i, j]]), reaches.astype(np.float64)
+
+
+def _fit(frames: Frame, image: DepthImage, tolerances: list[float]) -> tuple[Frame, FloatArray]:
+    """Robust Gauss-Newton steps on all frames at once, and how well each then fits."""
+    samples = template.samples(7.0)
+    normals = samples.normals / np.linalg.norm(samples.normals, axis=0)
+    motions = template.motions(samples.points, normals)
+
+    def misfit(frames: Frame) -> tuple[FloatArray, FloatArray]:
+        x, y, z = np.moveaxis(frames.place(samples.points), 1, 0)
+        facing = frames.axes[:, 2] @ normals
+        gaps = (image.at(x, y) - z) / frames.scale[:, None] * np.maximum(facing, 0.3)
+        seen = np.isfinite(gaps) & (facing > 0.15)
+        return np.where(seen, gaps, 0), seen * samples.weights
+
+    for tolerance in tolerances:
+        gaps, weights = misfit(frames)
+        weighted = (weights / (1 + (gaps / tolerance) ** 2) ** 2)[:, None] * motions
+        normal = weighted @ motions.T + np.diag((0.05 * tolerance / STEP_SIZES) ** 2)
+        step = np.linalg.solve(normal, weighted @ gaps[..., None])[..., 0]
+        frames = frames.moved(step.clip(-STEP_SIZES, STEP_SIZES))
+
+    gaps, weights = misfit(frames)
+    # A small patch of anything can fit, so what is not seen counts against a frame.
+    coverage = np.minimum(weights.sum(axis=1) / 0.6, 1) ** 0.5
+    scores = template.likeness(samples.points, gaps.clip(-15, 15), weights) * coverage
+    upright = (frames.axes[:, 1, 1] > 0.4) & (frames.axes[:, 2, 2] > 0.4)
+    return frames, scores * upright

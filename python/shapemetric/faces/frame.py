@@ -1,0 +1,43 @@
+"""Where a face is, how it is turned and how large it is."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from shapemetric._arrays import FloatArray
+
+#: The typical sizes of a turn (radians), a shift (mm) and a growth, which damp the fits' steps.
+STEP_SIZES = np.array([0.3, 0.3, 0.3, 10, 10, 10, 0.15])
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Takes a point p of the template to ``origin + scale * axes @ p``.
+
+    All three may have a leading axis, for several frames at once.
+    """
+
+    origin: FloatArray
+    axes: FloatArray
+    scale: FloatArray
+
+    def __getitem__(self, index: object) -> Self:
+        return type(self)(self.origin[index], self.axes[index], self.scale[index])  # type: ignore[index]
+
+    def place(self, points: FloatArray) -> FloatArray:
+        """Template points (3, n) in the mesh's coordinates."""
+        return (self.scale[..., None, None] * self.axes) @ points + self.origin[..., None]
+
+    def local(self, vertices: FloatArray) -> FloatArray:
+        """Mesh vertices (n, 3) in the template's coordinates."""
+        return (vertices - self.origin) @ (self.axes / self.scale)
+
+    def moved(self, step: FloatArray) -> Self:
+        """After a turn, a shift and a growth, all in the template's coordinates."""
+        return type(self)(
+            self.place(step[..., 3:6, None])[..., 0],
+            self.axes @ Rotation.from_rotvec(step[..., :3]).as_matrix(),
+            self.scale * np.exp(step[..., 6]),
+        )
