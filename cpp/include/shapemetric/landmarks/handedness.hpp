@@ -1,0 +1,21 @@
+// Finding mirror images among landmark configurations, such as left wings among right ones.
+#pragma once
+
+#include <vector>
+
+#include "shapemetric/core/parallel.hpp"
+
+namespace shapemetric {
+
+// A shape counts as mirrored when its mirror image is less than half as far from the reference as
+// it is itself. Both functions refuse what ProcrustesMetric refuses.
+
+/// The indices of the shapes that are mirror images of `reference`.
+std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
+                                 const Execution& execution = {});
+
+/// The indices of the shapes of the rarer hand; in a tie, of the hand that appears later. Empty if
+/// most shapes have no clear hand, as in a sample with no common form.
+std::vector<Index> find_mirrored(const Shapes& shapes, const Execution& execution = {});
+
+}  // namespace shapemetric

@@ -1,0 +1,73 @@
+#include "shapemetric/landmarks/handedness.hpp"
+
+#include <algorithm>
+
+#include "landmarks/superimpose.hpp"
+#include "shapemetric/landmarks/procrustes_metric.hpp"
+
+namespace shapemetric {
+namespace {
+
+enum class Hand { same, mirrored, unclear };
+
+std::vector<Hand> hands_of(const PreparedShapes& preshapes, PreparedView reference,
+                           const Execution& execution) {
+  std::vector<Hand> hands(preshapes.size());
+  const double seconds = 2 * seconds_to_superimpose(preshapes.rows, preshapes.dim);
+  parallel_for(preshapes.size(), seconds, execution.quiet(), [&](Index i) {
+    hands[i] = with_dimension(preshapes.dim, [&](auto fixed) {
+      const auto match = covariance<fixed()>(reference, preshapes[i]);
+      // The small term keeps rounding from deciding for flat shapes, which have no hand.
+      const auto squared_distance = [&](Handedness hand) {
+        return 2 - 2 * best_rotation(match, hand).cwiseProduct(match).sum() + 1e-10;
+      };
+      const double same = squared_distance(Handedness::proper);
+      const double mirrored = squared_distance(Handedness::mirrored);
+      if (4 * same < mirrored) return Hand::same;
+      return 4 * mirrored < same ? Hand::mirrored : Hand::unclear;
+    });
+  });
+  return hands;
+}
+
+std::vector<Index> indices_of(const std::vector<Hand>& hands, Hand wanted) {
+  std::vector<Index> indices;
+  for (Index i = 0; i < std::ssize(hands); ++i) {
+    if (hands[i] == wanted) indices.push_back(i);
+  }
+  return indices;
+}
+
+}  // namespace
+
+std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
+                                 const Execution& execution) {
+  const ProcrustesMetric plain;
+  const PreparedShapes model = plain.prepare({reference});
+  const PreparedShapes preshapes = plain.prepare(shapes, execution, &model);
+  return indices_of(hands_of(preshapes, model[0], execution), Hand::mirrored);
+}
+
+std::vector<Index> find_mirrored(const Shapes& shapes, const Execution& execution) {
+  if (shapes.empty()) return {};
+  const PreparedShapes preshapes = ProcrustesMetric().prepare(shapes, execution);
+
+  // Two rounds towards the mean with reflections are enough to show the common form.
+  Points consensus = preshapes[0];
+  for (int round = 0; round < 2; ++round) {
+    consensus =
+        average_over(preshapes, {0, preshapes.size()}, execution, [&](Index i, Points& sum) {
+          sum += rotated_onto(view(consensus), preshapes[i], Handedness::any);
+        });
+    consensus.normalize();
+  }
+
+  const std::vector<Hand> hands = hands_of(preshapes, view(consensus), execution);
+  const std::vector<Index> same = indices_of(hands, Hand::same);
+  const std::vector<Index> mirrored = indices_of(hands, Hand::mirrored);
+  if (2 * (same.size() + mirrored.size()) <= hands.size()) return {};
+  if (same.size() == mirrored.size()) return std::max(same, mirrored);
+  return same.size() < mirrored.size() ? same : mirrored;
+}
+
+}  // namespace shapemetric
