@@ -1,0 +1,89 @@
+// Shapes as vectors whose Euclidean distances approximate a metric.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "shapemetric/core/metric.hpp"
+#include "shapemetric/search/nystrom.hpp"
+
+namespace shapemetric {
+
+struct EmbeddingOptions {
+  static constexpr Index kMostReferences = 4096;
+
+  /// How many shapes every other is compared with. Fewer are taken if no more are distinct.
+  Index references = 128;
+  /// 0 keeps every component with a positive eigenvalue.
+  Index components = 0;
+  /// The same seed and shapes give the same references.
+  std::int64_t seed = 0;
+  /// Compares with the references by Metric::rough_distance: faster, and less accurate.
+  bool rough = false;
+};
+
+/// A NystromProjection over references chosen from a collection. They are drawn as in k-means++,
+/// from a sample of at most max(2048, 2 x references) shapes, so fitting takes a bounded time.
+/// Immutable, and safe from many threads. Bad shapes and options throw std::invalid_argument.
+class NystromEmbedding {
+ public:
+  /// Is given the coordinates of shape i, from any thread.
+  using Receiver = std::function<void(Index i, const Vector& coordinates)>;
+  /// Is told the number of components, and returns what receives the coordinates.
+  using MakeReceiver = std::function<Receiver(Index components)>;
+
+  NystromEmbedding(const Metric& metric, const Shapes& shapes, const EmbeddingOptions& options = {},
+                   const Execution& execution = {});
+  /// With `output`, also embeds `shapes`, reusing the distances that chose the references.
+  NystromEmbedding(const Metric& metric, const PreparedShapes& shapes,
+                   const EmbeddingOptions& options = {}, const Execution& execution = {},
+                   const MakeReceiver& output = {});
+  /// From the parts of a fitted embedding, which must fit each other.
+  NystromEmbedding(const Metric& metric, const EmbeddingOptions& options, PreparedShapes references,
+                   std::vector<std::int64_t> reference_indices, NystromProjection projection);
+
+  /// (shapes.size(), components()). A shape's row does not depend on the other shapes, to the bit.
+  [[nodiscard]] Matrix transform(const Shapes& shapes, const Execution& execution = {}) const;
+  [[nodiscard]] Matrix transform(const PreparedShapes& shapes,
+                                 const Execution& execution = {}) const;
+  void transform(const PreparedShapes& shapes, const Receiver& receive,
+                 const Execution& execution = {}) const;
+
+  /// Checks and prepares shapes that are to be compared with the references.
+  [[nodiscard]] PreparedShapes prepare(const Shapes& shapes, const Execution& execution = {}) const;
+
+  [[nodiscard]] const Metric& metric() const { return *metric_; }
+  [[nodiscard]] const EmbeddingOptions& options() const { return options_; }
+  [[nodiscard]] const PreparedShapes& references() const { return references_; }
+  /// Where each reference stood in the collection that was fitted.
+  [[nodiscard]] const std::vector<std::int64_t>& reference_indices() const {
+    return reference_indices_;
+  }
+  [[nodiscard]] const NystromProjection& projection() const { return projection_; }
+  [[nodiscard]] Index components() const { return projection_.weights.cols(); }
+
+ private:
+  [[nodiscard]] double distance(PreparedView a, PreparedView b) const;
+  void embed(const PreparedShapes& shapes, const std::vector<Index>& which, const Receiver& receive,
+             const Execution& execution) const;
+
+  std::shared_ptr<const Metric> metric_;
+  EmbeddingOptions options_;
+  PreparedShapes references_;
+  std::vector<std::int64_t> reference_indices_;
+  NystromProjection projection_;
+};
+
+/// An embedding and the coordinates of the shapes that it was fitted on.
+struct EmbeddedShapes {
+  NystromEmbedding embedding;
+  Matrix coordinates;
+};
+
+/// Fits and transforms, computing no distance twice.
+EmbeddedShapes fit_transform(const Metric& metric, const Shapes& shapes,
+                             const EmbeddingOptions& options = {}, const Execution& execution = {});
+
+}  // namespace shapemetric

@@ -1,0 +1,44 @@
+// Saving and loading metrics, embeddings and indexes. Python reads and writes the same files.
+//
+// A save replaces the file in one step, so a failure or a kill leaves the old one whole. The
+// system's errors throw std::filesystem::filesystem_error. A file that is damaged, newer or of
+// another kind throws std::invalid_argument. What is loaded answers exactly as what was saved.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "shapemetric/search/index.hpp"
+#include "shapemetric/storage/container.hpp"
+
+namespace shapemetric {
+
+/// Only the library's own metrics can be saved.
+void save(const std::filesystem::path& path, const Metric& metric, const Execution& execution = {});
+void save(const std::filesystem::path& path, const NystromEmbedding& embedding,
+          const Execution& execution = {});
+void save(const std::filesystem::path& path, const ShapeIndex& index,
+          const Execution& execution = {});
+
+/// A saved metric, or the metric of a saved embedding, index or model.
+std::shared_ptr<const Metric> load_metric(const std::filesystem::path& path,
+                                          const Execution& execution = {});
+/// A saved embedding, or the embedding of a saved index.
+NystromEmbedding load_embedding(const std::filesystem::path& path, const Execution& execution = {});
+ShapeIndex load_index(const std::filesystem::path& path, const Execution& execution = {});
+
+/// The same as fields, for files that hold more and for bytes in memory. `take` trusts nothing.
+namespace storage {
+
+/// As the field `name`, which holds the metric's class, and fields that start with "name.".
+void put(Writer& writer, const std::string& name, const Metric& metric);
+void put(Writer& writer, const NystromEmbedding& embedding);
+void put(Writer& writer, const ShapeIndex& index);
+
+std::shared_ptr<const Metric> take_metric(Record& record, const std::string& name);
+NystromEmbedding take_embedding(Record& record, const Execution& execution = {});
+ShapeIndex take_index(Record& record, const Execution& execution = {});
+
+}  // namespace storage
+}  // namespace shapemetric

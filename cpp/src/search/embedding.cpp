@@ -1,0 +1,148 @@
+#include "shapemetric/search/embedding.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "search/progress.hpp"
+#include "search/references.hpp"
+#include "shapemetric/core/checks.hpp"
+
+namespace shapemetric {
+namespace {
+
+// Bounds the distances that are held while shapes are embedded.
+constexpr Index kChunkDistances = Index{1} << 18;
+
+const EmbeddingOptions& checked(const EmbeddingOptions& options) {
+  if (options.references < 1 || options.references > EmbeddingOptions::kMostReferences) {
+    throw std::invalid_argument("the number of references must be from 1 to " +
+                                std::to_string(EmbeddingOptions::kMostReferences) + ", not " +
+                                std::to_string(options.references));
+  }
+  if (options.components < 0 || options.seed < 0) {
+    throw std::invalid_argument("the number of components and the seed must not be negative");
+  }
+  return options;
+}
+
+NystromEmbedding::Receiver into(Matrix& coordinates, Index shapes, Index components) {
+  check_memory(8.0 * static_cast<double>(shapes) * static_cast<double>(components),
+               "embedding " + std::to_string(shapes) + " shapes");
+  coordinates.resize(shapes, components);
+  return [&coordinates](Index i, const Vector& row) { coordinates.row(i) = row; };
+}
+
+}  // namespace
+
+NystromEmbedding::NystromEmbedding(const Metric& metric, const Shapes& shapes,
+                                   const EmbeddingOptions& options, const Execution& execution)
+    : NystromEmbedding(metric, metric.prepare(shapes, execution), options, execution) {}
+
+NystromEmbedding::NystromEmbedding(const Metric& metric, const PreparedShapes& shapes,
+                                   const EmbeddingOptions& options, const Execution& execution,
+                                   const MakeReceiver& output)
+    : metric_(metric.clone()), options_(checked(options)), references_{shapes.rows, shapes.dim, {}} {
+  if (shapes.size() == 0) throw std::invalid_argument("there are no shapes to fit");
+  const search::ReferenceChoice choice = search::choose_references(
+      shapes.size(), [&](Index i, Index j) { return distance(shapes[i], shapes[j]); },
+      metric.seconds_per_distance(shapes.rows, shapes.dim), options, execution);
+  for (const Index position : choice.chosen) {
+    const PreparedView shape = shapes[choice.sample[position]];
+    references_.values.insert(references_.values.end(), shape.data(), shape.data() + shape.size());
+    reference_indices_.push_back(choice.sample[position]);
+  }
+  Matrix among(references_.size(), references_.size());
+  for (Index r = 0; r < among.cols(); ++r) among.col(r) = choice.distances.col(choice.chosen[r]);
+  projection_ = NystromProjection::fit(among, options.components);
+  if (!output) return;
+
+  const Receiver receive = output(components());
+  parallel_for(std::ssize(choice.sample), 1e-9 * static_cast<double>(projection_.weights.size()),
+               execution.quiet(), [&](Index i) {
+                 receive(choice.sample[i], projection_.project(choice.distances.col(i)));
+               });
+  std::vector<Index> rest;
+  for (Index i = 0; i < shapes.size(); ++i) {
+    if (!std::binary_search(choice.sample.begin(), choice.sample.end(), i)) rest.push_back(i);
+  }
+  embed(shapes, rest, receive, execution);
+}
+
+NystromEmbedding::NystromEmbedding(const Metric& metric, const EmbeddingOptions& options,
+                                   PreparedShapes references,
+                                   std::vector<std::int64_t> reference_indices,
+                                   NystromProjection projection)
+    : metric_(metric.clone()),
+      options_(checked(options)),
+      references_(std::move(references)),
+      reference_indices_(std::move(reference_indices)),
+      projection_(std::move(projection)) {
+  const Index m = std::ssize(reference_indices_);
+  if (!metric.accepts_prepared(references_.rows, references_.dim) || references_.size() != m ||
+      projection_.weights.rows() != m || projection_.eigenvalues.size() != m || components() < 1 ||
+      components() > m) {
+    throw std::invalid_argument("the parts of the embedding do not fit each other");
+  }
+}
+
+PreparedShapes NystromEmbedding::prepare(const Shapes& shapes, const Execution& execution) const {
+  return metric_->prepare(shapes, execution, &references_);
+}
+
+Matrix NystromEmbedding::transform(const Shapes& shapes, const Execution& execution) const {
+  return transform(prepare(shapes, execution), execution);
+}
+
+Matrix NystromEmbedding::transform(const PreparedShapes& shapes, const Execution& execution) const {
+  Matrix coordinates;
+  transform(shapes, into(coordinates, shapes.size(), components()), execution);
+  return coordinates;
+}
+
+void NystromEmbedding::transform(const PreparedShapes& shapes, const Receiver& receive,
+                                 const Execution& execution) const {
+  if (shapes.size() > 0 && (shapes.rows != references_.rows || shapes.dim != references_.dim)) {
+    throw std::invalid_argument(
+        "the shapes have " + metric_->describe_prepared(shapes.rows, shapes.dim) +
+        ", but the references have " +
+        metric_->describe_prepared(references_.rows, references_.dim));
+  }
+  std::vector<Index> all(shapes.size());
+  std::iota(all.begin(), all.end(), 0);
+  embed(shapes, all, receive, execution);
+}
+
+double NystromEmbedding::distance(PreparedView a, PreparedView b) const {
+  return options_.rough ? metric_->rough_distance(a, b) : metric_->prepared_distance(a, b);
+}
+
+// The threads share out pairs, not shapes, so that one query keeps them all busy.
+void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Index>& which,
+                             const Receiver& receive, const Execution& execution) const {
+  const Index m = references_.size(), count = std::ssize(which), step = kChunkDistances / m + 1;
+  const double seconds = metric_->seconds_per_distance(references_.rows, references_.dim);
+  for (Index begin = 0; begin < count; begin += step) {
+    const Range chunk{begin, std::min(count, begin + step)};
+    Matrix distances(chunk.size(), m);
+    parallel_for(distances.size(), seconds, search::part_of(execution, chunk, count), [&](Index p) {
+      distances(p / m, p % m) = distance(shapes[which[begin + p / m]], references_[p % m]);
+    });
+    parallel_for(chunk.size(), 1e-9 * static_cast<double>(projection_.weights.size()),
+                 execution.quiet(), [&](Index i) {
+                   receive(which[begin + i], projection_.project(distances.row(i)));
+                 });
+  }
+}
+
+EmbeddedShapes fit_transform(const Metric& metric, const Shapes& shapes,
+                             const EmbeddingOptions& options, const Execution& execution) {
+  Matrix coordinates;
+  NystromEmbedding embedding(
+      metric, metric.prepare(shapes, execution), options, execution,
+      [&](Index components) { return into(coordinates, std::ssize(shapes), components); });
+  return {std::move(embedding), std::move(coordinates)};
+}
+
+}  // namespace shapemetric

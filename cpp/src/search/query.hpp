@@ -1,0 +1,13 @@
+// Answering the queries of an index.
+#pragma once
+
+#include "search/entries.hpp"
+
+namespace shapemetric::search {
+
+/// ShapeIndex::search, on one moment's entries.
+Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
+                 const PreparedShapes& queries, Index k, const SearchOptions& options,
+                 const Execution& execution);
+
+}  // namespace shapemetric::search

@@ -1,0 +1,69 @@
+#include "search/references.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "search/progress.hpp"
+
+namespace shapemetric::search {
+namespace {
+
+constexpr Index kLeastSample = 2048;
+// The kernel 1 - d^2 / 2 cannot tell shapes apart that are nearer than this.
+constexpr double kSameShape = 1e-7;
+
+// In [0, 1). The standard's distributions differ between libraries, but its engines do not.
+double uniform(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
+
+std::vector<Index> draw_sample(Index count, Index size, std::mt19937_64& random) {
+  std::vector<Index> sample;
+  for (Index i = 0; i < count && std::ssize(sample) < size; ++i) {
+    const auto wanted = static_cast<double>(size - std::ssize(sample));
+    if (uniform(random) * static_cast<double>(count - i) < wanted) sample.push_back(i);
+  }
+  return sample;
+}
+
+// An index with probability proportional to its weight, or -1 if all are zero.
+Index draw_weighted(const Vector& weights, std::mt19937_64& random) {
+  double left = uniform(random) * weights.sum();
+  Index drawn = -1;
+  for (Index i = 0; i < weights.size() && left >= 0; ++i) {
+    if (weights[i] > 0) drawn = i;
+    left -= weights[i];
+  }
+  return drawn;
+}
+
+}  // namespace
+
+ReferenceChoice choose_references(Index count, const std::function<double(Index, Index)>& distance,
+                                  double seconds, const EmbeddingOptions& options,
+                                  const Execution& execution) {
+  std::mt19937_64 random(static_cast<std::uint64_t>(options.seed));
+  const auto sample = draw_sample(count, std::max(kLeastSample, 2 * options.references), random);
+  const Index size = std::ssize(sample), wanted = std::min(options.references, size);
+
+  std::vector<Index> chosen, rank(size, -1);
+  Matrix distances(wanted, size);
+  Vector weights = Vector::Ones(size);
+  for (Index r = 0; r < wanted; ++r) {
+    const Index next = draw_weighted(weights, random);
+    if (next < 0) break;
+    chosen.push_back(next);
+    const Execution round = part_of(execution, {r * size, (r + 1) * size}, wanted * size);
+    parallel_for(size, seconds, round, [&](Index i) {
+      const double d = i == next      ? 0
+                       : rank[i] >= 0 ? distances(rank[i], next)
+                                      : distance(sample[i], sample[next]);
+      const double weight = d > kSameShape ? d * d : 0;
+      distances(r, i) = d;
+      weights[i] = r == 0 ? weight : std::min(weights[i], weight);
+    });
+    rank[next] = r;
+  }
+  return {sample, chosen, distances.topRows(std::ssize(chosen))};
+}
+
+}  // namespace shapemetric::search

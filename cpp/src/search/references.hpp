@@ -1,0 +1,27 @@
+// Choosing the references of an embedding.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "shapemetric/search/embedding.hpp"
+
+namespace shapemetric::search {
+
+struct ReferenceChoice {
+  /// The shapes that were considered, ascending.
+  std::vector<Index> sample;
+  /// The references, as positions in `sample`.
+  std::vector<Index> chosen;
+  /// (chosen.size(), sample.size()).
+  Matrix distances;
+};
+
+/// Draws each reference with probability proportional to its squared distance from the nearest one
+/// so far, and stops early once only duplicates are left. distance(i, j) compares two of `count`
+/// shapes and takes about `seconds`.
+ReferenceChoice choose_references(Index count, const std::function<double(Index, Index)>& distance,
+                                  double seconds, const EmbeddingOptions& options,
+                                  const Execution& execution);
+
+}  // namespace shapemetric::search
