@@ -1,4 +1,4 @@
-from . import Alignment, Metric, Shape
+from . import Alignment, Metric, Shape, Shapes
 
 class ElasticOptions:
     closed: bool
@@ -14,5 +14,14 @@ class ElasticMetric(Metric):
     options: ElasticOptions
     def align(self, a: Shape, b: Shape, /) -> Alignment: ...
 
+class StraightenedPath:
+    shapes: Shapes
+    length: float
+    iterations: int
+    converged: bool
+
+def straighten_path(
+    metric: ElasticMetric, a: Shape, b: Shape, steps: int, /
+) -> StraightenedPath: ...
 def kernel_name() -> str: ...
 def kernel_names() -> list[str]: ...

@@ -1,13 +1,34 @@
 """The elastic distance between curves."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
-from shapemetric._arrays import as_flag, as_integer
-from shapemetric.metrics.base import Metric
+from shapemetric._arrays import FloatArray, as_flag, as_integer
+from shapemetric.metrics.base import Metric, warn_not_converged
 from shapemetric.metrics.results import Alignment
+
+
+@dataclass(frozen=True, eq=False)
+class StraightenedPath:
+    """A geodesic inside the space of closed curves.
+
+    Attributes
+    ----------
+    points
+        (steps, points, dim): evenly spaced shapes, both ends included.
+    length
+        In radians. It is never less than the distance, whose arc may pass through open curves.
+    iterations, converged
+        How the straightening ended.
+    """
+
+    points: FloatArray = field(repr=False)
+    length: float
+    iterations: int
+    converged: bool
 
 
 class ElasticMetric(Metric):
@@ -87,6 +108,27 @@ class ElasticMetric(Metric):
         cos(distance) is the sum of u . v / sqrt(|u| |v|).
         """
         return Alignment._from_core(self._native.align(self._pack_one(a, 0), self._pack_one(b, 1)))
+
+    def straighten_path(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> StraightenedPath:
+        """The shortest path from ``a`` to ``b`` through closed curves only, with its length.
+
+        The ends are matched as by ``align``. For open curves the path is that of ``geodesic``,
+        and its length is the distance.
+
+        Examples
+        --------
+        >>> metric = ElasticMetric(closed=True)
+        >>> square, triangle = [[0, 0], [1, 0], [1, 1], [0, 1]], [[0, 0], [4, 0], [0, 1]]
+        >>> metric.straighten_path(square, triangle).length > metric.distance(square, triangle)
+        True
+        """
+        ends = self._pack_one(a, 0), self._pack_one(b, 1)
+        count = as_integer(steps, "steps", 2, 10_000)
+        path = _core.curves.straighten_path(self._native, *ends, count)
+        if not path.converged:
+            warn_not_converged("path straightening", path.iterations)
+        points = self._unpack(path.shapes)
+        return StraightenedPath(points, path.length, path.iterations, path.converged)
 
     def _arguments(self) -> dict[str, Any]:
         names = "closed", "resolution", "rotation", "reflection", "reversal"

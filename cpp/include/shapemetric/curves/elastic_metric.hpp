@@ -18,6 +18,16 @@ struct ElasticOptions {
   bool operator==(const ElasticOptions&) const = default;
 };
 
+/// A geodesic inside the space of closed curves.
+struct StraightenedPath {
+  /// Evenly spaced along the path, both ends included.
+  Shapes shapes;
+  /// In radians. Never less than the distance, whose arc may pass through open curves.
+  double length = 0;
+  int iterations = 0;
+  bool converged = false;
+};
+
 /// d(a, b) = arccos max <q_a, R (q_b o g) sqrt(g')> over rotations R, warps g and, for closed
 /// curves, start points. q = v / sqrt|v| is the square-root velocity of the curve at length 1.
 ///
@@ -39,7 +49,18 @@ class ElasticMetric final : public Metric {
   [[nodiscard]] Alignment align(const Shape& a, const Shape& b) const;
   [[nodiscard]] Alignment prepared_align(PreparedView a, PreparedView b) const;
 
+  /// The great circle from a to the best match of b, in a's pose. Each shape has length 1 and
+  /// 2 resolution + 1 points. Closed curves are projected onto the closure constraint
+  /// sum_i q_i |q_i| = 0, and repeat their first point at the end.
   [[nodiscard]] Shapes geodesic(const Shape& a, const Shape& b, int steps = 7) const override;
+  /// The shortest path between the same matched ends that passes through closed curves only, by
+  /// path straightening. For open curves it is the great circle.
+  [[nodiscard]] StraightenedPath straighten_path(const Shape& a, const Shape& b,
+                                                 int steps = 7) const;
+
+  /// The Karcher mean: a polygon of `resolution` equal edges, so resolution + 1 points, whatever
+  /// the order of the sample. Where no such polygon beats the most central member, as among copies
+  /// of one shape, it is that member. `aligned` holds the resampled curves, rotated onto the mean.
   [[nodiscard]] MeanShape mean(const Shapes& shapes,
                                const Execution& execution = {}) const override;
 
@@ -52,6 +73,8 @@ class ElasticMetric final : public Metric {
   /// The search stopped after its coarse stage.
   [[nodiscard]] double rough_distance(PreparedView a, PreparedView b) const override;
   [[nodiscard]] double seconds_per_distance(Index rows, Index dim) const override;
+  /// A tangent vector is (6 resolution, dim), row by row: a warp lays up to six segments over one.
+  /// exp_map undoes log_map exactly, and gives 6 resolution + 1 points.
   [[nodiscard]] Vector log_map(PreparedView base, PreparedView shape) const override;
   [[nodiscard]] Shape exp_map(PreparedView base, const Vector& tangent) const override;
 
