@@ -9,7 +9,7 @@ from scipy.interpolate import RBFInterpolator
 
 from shapemetric._arrays import FloatArray, as_integer, as_numbers
 from shapemetric.metrics.base import Metric
-from shapemetric.plot._geometry import box, flatten, known, principal_axes
+from shapemetric.plot._geometry import box, drawable, flatten, known, principal_axes, rank_of
 from shapemetric.plot._layout import Scene, padded
 from shapemetric.plot._pairs import matched_rows
 from shapemetric.plot._pen import Pen, lines
@@ -54,7 +54,7 @@ def deformation(
         raise ValueError(f"magnify must be a finite number, not {magnify!r}")
     match = metric.align(a, b)
     if isinstance(match, list):
-        start, end = (flatten(shape) for shape in metric.geodesic(a, b, 2))
+        start, end = drawable(metric, metric.geodesic(a, b, 2), a)
         pairs = np.stack([start, end], axis=1)[np.isfinite(start + end).all(axis=1)]
         pairs = pairs[:: max(_SET_STEPS, len(pairs) // 500)]
     else:
@@ -77,8 +77,7 @@ def _spline(
     source: FloatArray, target: FloatArray, smoothing: float
 ) -> Callable[[FloatArray], FloatArray]:
     """The displacement of least bending energy: kernel r^2 log r in a plane, and r in space."""
-    spreads, axes = principal_axes(source)
-    rank = int((spreads > 1e-6 * spreads[0]).sum())
+    axes, rank = principal_axes(source)[1], rank_of(source)
     if rank < 2:
         raise ValueError("the first shape lies on a line, so it fixes no deformation of a plane")
     basis = axes[:rank].T / box(source @ axes.T)[1].max()

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from shapemetric._arrays import Collection, FloatArray, IntArray, as_numbers, as_points, describe
 from shapemetric.metrics.base import Metric
+from shapemetric.metrics.curve_set import CurveSetMetric
 
 _MOST_LINKED = 300
 _TILT = Rotation.from_euler("yx", [-25, 20], degrees=True).as_matrix()
@@ -21,7 +22,8 @@ def flatten(shape: Any, what: str = "the shape") -> FloatArray:
     else:
         nested = shape.ndim == 3
     if nested:
-        curves = [as_points(curve, what) for curve in shape]
+        curves = [as_numbers(np.nan if curve is None else curve, what) for curve in shape]
+        curves = [as_points(c, what) for c in curves if c.ndim == 2 or not np.isnan(c).all()]
         points = np.vstack([np.pad(c, ((0, 1), (0, 0)), constant_values=np.nan) for c in curves])
     else:
         points = as_points(shape, what)
@@ -69,6 +71,12 @@ def principal_axes(points: FloatArray) -> tuple[FloatArray, FloatArray]:
     return np.sqrt(variances[::-1].clip(0)), axes.T[::-1]
 
 
+def rank_of(points: FloatArray) -> int:
+    """1 for points on a line, 2 for points in a plane."""
+    spreads = principal_axes(points)[0]
+    return int((spreads > 1e-6 * spreads[0]).sum())
+
+
 def view_of(points: FloatArray) -> FloatArray:
     """A rotation with rows right, up and towards the viewer, who faces a 3D shape's broad side.
 
@@ -89,6 +97,20 @@ def turned_onto(metric: Metric, reference: ArrayLike, shape: ArrayLike) -> Float
     match = metric.align(reference, shape)
     # The curves of a curve set each have a rotation of their own, so the set keeps its pose.
     return flatten(shape) if isinstance(match, list) else flatten(shape) @ match.rotation.T
+
+
+def most_complete(shapes: Collection) -> Any:
+    """The first of the shapes with the fewest missing curves."""
+    return min(shapes, key=lambda shape: -len(pieces(flatten(shape))))
+
+
+def drawable(metric: Metric, shapes: Collection, like: ArrayLike | None) -> list[FloatArray]:
+    """Shapes that a metric computed, flattened. A curve set's curves are placed as in ``like``."""
+    if not isinstance(metric, CurveSetMetric):
+        return flatten_all(shapes)
+    if like is None:
+        raise ValueError("to draw curve sets pass like=, a real shape whose curves give the layout")
+    return [flatten(metric.assemble(shape, like)) for shape in shapes]
 
 
 def neighbour_links(points: FloatArray) -> IntArray:

@@ -60,7 +60,7 @@ def transformed_landmark(
     ``ProcrustesMetricLearner`` weights independently. ``rank=0`` is q1, which weighs most.
     In 3D it is shown in the plane in which it varies most.
     """
-    transformed = learner.transform(X)
+    transformed = learner.transformed_landmarks(X)
     points = flatten(transformed[:, as_integer(rank, "rank", 0, transformed.shape[1] - 1)])
     names = "x", "y"
     if points.shape[1] == 3:
@@ -78,14 +78,14 @@ def transformed_landmark(
 def importance(learner: Any, *, links: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
     """The mean shape, with each landmark's importance to a fitted ``ProcrustesMetricLearner``.
 
-    Colour and size show importance, relative to the average landmark's. Landmarks are numbered
-    from 1; of more than 30, only the 10 most important are.
+    Colour and size show ``importance_``, which is 1 under plain Procrustes. Landmarks are
+    numbered from 1; of more than 30, only the 10 most important are.
     """
     from sklearn.utils.validation import check_is_fitted
 
     check_is_fitted(learner)
     shape = flatten(learner.mean_)
-    weights = learner.importances_ / learner.importances_.mean()
+    weights = learner.importance_
     scene, pen = Scene(ax, shape, legend=True), Pen.of(learner.metric_, shape, links)
     ax, points = scene.ax, scene(shape)
     lines(ax, pen.paths(points), colors=FAINT, linewidths=0.9, zorder=1)
@@ -93,7 +93,7 @@ def importance(learner: Any, *, links: ArrayLike | None = None, ax: Axes | None 
     sizes = largest * (0.15 + 0.85 * (weights - weights.min()) / (np.ptp(weights) or 1))
     marks = dots(ax, points, s=sizes, c=weights, cmap="viridis_r", edgecolors=INK, linewidths=0.4)
     bar = ax.figure.colorbar(marks, ax=ax, shrink=0.75, aspect=18)
-    bar.set_label("importance (average 1)", fontsize=9)
+    bar.set_label("importance (Procrustes: 1)", fontsize=9)
     bar.ax.tick_params(labelsize=8)
     ranked = np.argsort(-weights)
     _number(ax, points, ranked if len(ranked) <= _MOST_NUMBERED else ranked[:10], largest**0.5 / 2)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers
-from shapemetric.plot._geometry import box, flatten, flatten_all, turned_onto, view_of
+from shapemetric.plot._geometry import box, drawable, turned_onto, view_of
 from shapemetric.plot._layout import chart, fitted, flat_axes, frame, moved, padded
 from shapemetric.plot._pen import Pen, kind_of
 from shapemetric.plot._style import Classes, column
@@ -75,19 +75,20 @@ def morphospace(
     classes.scatter(ax, places, most_size=22 if shapes != "sample" else 12)
     classes.legend(ax)
 
+    central = members[np.linalg.norm(table - table.mean(axis=0), axis=1).argmin()]
     if shapes == "grid":
         places, size = _grid_places(centre, sides)
         wanted = np.zeros((len(places) + 1, table.shape[1] + 1))
         wanted[1:, pair] = places
-        drawn = flatten_all(model.inverse_transform(wanted[:, :-1]))
+        drawn = drawable(metric, model.inverse_transform(wanted[:, :-1]), central)
         pen = Pen.of(metric, drawn[0], links)
         for place, cell in zip(places, fitted(drawn, view_of(drawn[0]))[1:], strict=True):
             pen.draw(ax, moved(cell, place, size), "#A8A8A8", weight=0.7, fill=0.2, zorder=1)
     elif shapes == "sample":
         size = 0.085 * sides.max()
-        central = members[np.linalg.norm(table - table.mean(axis=0), axis=1).argmin()]
         reference = getattr(model, "mean_", central)
-        pen, view = Pen.of(metric, flatten(reference), links), view_of(flatten(reference))
+        (typical,) = drawable(metric, [reference], central)
+        pen, view = Pen.of(metric, typical, links), view_of(typical)
         for i in _spread(places, 1.05 * size):
             shape = moved(
                 fitted([turned_onto(metric, reference, members[i])], view)[0], places[i], size

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from shapemetric._arrays import FloatArray, as_integer
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.results import Alignment
-from shapemetric.plot._geometry import flatten, view_of
+from shapemetric.plot._geometry import drawable, flatten, view_of
 from shapemetric.plot._layout import Grid, Scene, fitted, rows_and_columns
 from shapemetric.plot._pen import Pen, dots, lines
 from shapemetric.plot._style import BLUE, GREY, RED, legend
@@ -121,7 +121,7 @@ def geodesic(
     """
     steps = as_integer(steps, "steps", 2)
     rows, columns = rows_and_columns(steps, min(steps, 12))
-    path = [flatten(shape) for shape in metric.geodesic(a, b, steps)]
+    path = drawable(metric, metric.geodesic(a, b, steps), a)
     pen, cells = Pen.of(metric, path[0], links), fitted(path, view_of(path[0]))
     grid = Grid(ax, rows, columns, cells)
     colours = np.linspace(to_rgb(BLUE), to_rgb(RED), steps)

@@ -15,8 +15,6 @@ from shapemetric._arrays import FloatArray
 from shapemetric.metrics.base import Metric
 from shapemetric.plot._geometry import as_links, known, neighbour_links, pieces
 
-KINDS = ("outlines", "curves", "landmarks", "curve_sets")
-
 
 def kind_of(metric: Metric) -> str:
     """The kind of shapes that a metric compares; for a curve set, that of its curves."""

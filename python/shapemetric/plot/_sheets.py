@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from shapemetric._arrays import Collection, as_integer
 from shapemetric.plot._geometry import flatten_all, turned_onto, view_of
 from shapemetric.plot._layout import Grid, fitted, rows_and_columns
-from shapemetric.plot._pen import KINDS, Pen
+from shapemetric.plot._pen import Pen
 from shapemetric.plot._style import BLUE, FAINT, INK, RED, Classes, column
+from shapemetric.shapes import KINDS
 
 
 def sheet(

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from shapemetric._arrays import Collection, as_integer, as_numbers
 from shapemetric.metrics.base import Metric
+from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.results import MeanShape
-from shapemetric.plot._geometry import flatten, flatten_all, view_of
+from shapemetric.plot._geometry import drawable, most_complete, view_of
 from shapemetric.plot._layout import Grid, Scene, fitted, rows_and_columns
 from shapemetric.plot._pen import Pen, dots, lines
 from shapemetric.plot._style import BLUE, INK, RED
@@ -22,12 +23,14 @@ def mean(
     metric: Metric,
     X: Collection | MeanShape,
     *,
+    like: ArrayLike | None = None,
     links: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The mean shape over its aligned sample, of which at most 500 evenly spaced are drawn.
 
-    ``X`` is the sample, or what ``metric.mean`` returned for it.
+    ``X`` is the sample, or what ``metric.mean`` returned for it. The curves of a curve set
+    are placed as in the shape ``like``, by default a member of the sample.
 
     Examples
     --------
@@ -35,10 +38,15 @@ def mean(
     >>> boxes = [[[0, 0], [width, 0], [width, 1], [0, 1]] for width in (1.5, 2, 2.5)]
     >>> ax = mean(ElasticMetric(closed=True), boxes)
     """
-    result = X if isinstance(X, MeanShape) else metric.mean(X)
+    if isinstance(X, MeanShape):
+        result = X
+    else:
+        X = X if hasattr(X, "__len__") else list(X)
+        result = metric.mean(X)
+        like = most_complete(X) if like is None and isinstance(metric, CurveSetMetric) else like
     count = min(len(result.aligned), _MOST_OVERLAID)
     chosen = np.linspace(0, len(result.aligned) - 1, count).astype(int)
-    centre, sample = flatten(result.points), flatten_all(result.aligned[chosen])
+    centre, *sample = drawable(metric, [result.points, *result.aligned[chosen]], like)
     scene, pen = Scene(ax, np.vstack([centre, *sample])), Pen.of(metric, centre, links)
     style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 5000}
     opacity = float(np.clip(1.8 / np.sqrt(count), 0.08, 0.6))
@@ -56,6 +64,7 @@ def modes(
     n_components: int = 3,
     *,
     deviations: Sequence[float] = (-2, -1, 0, 1, 2),
+    like: ArrayLike | None = None,
     links: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -69,6 +78,8 @@ def modes(
         The rows, or as many as ``pca`` has if that is fewer.
     deviations
         The columns, in standard deviations of the scores.
+    like
+        Needed for curve sets: a real shape, whose curves give the layout.
     """
     from sklearn.utils.validation import check_is_fitted
 
@@ -81,7 +92,7 @@ def modes(
     rows_and_columns(rows * len(steps), len(steps))
 
     scores = [step * axis for axis in np.diag(spreads)[:rows] for step in steps]
-    shapes = flatten_all(pca.inverse_transform([np.zeros_like(spreads), *scores]))
+    shapes = drawable(pca.metric, pca.inverse_transform([np.zeros_like(spreads), *scores]), like)
     pen = Pen.of(pca.metric, shapes[0], links)
     centre, *cells = fitted(shapes, view_of(shapes[0]))
     grid = Grid(ax, rows, len(steps), [np.vstack([centre, *cells])], beside=0.6)
