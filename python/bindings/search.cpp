@@ -40,8 +40,9 @@ void bind_embedding(py::module_& module) {
       .def_property_readonly("components", &Embedding::components)
       .def_property_readonly("eigenvalues",
                              [](const Embedding& self) { return self.projection().eigenvalues; })
-      .def_property_readonly(
-          "negative_share", [](const Embedding& self) { return self.projection().negative_share(); });
+      .def_property_readonly("negative_share", [](const Embedding& self) {
+        return self.projection().negative_share();
+      });
 
   module.def(
       "fit_transform",
@@ -59,7 +60,8 @@ void bind_index(py::module_& module) {
         return Labels(std::move(texts), static_cast<Labels::Type>(type));
       }))
       .def_readonly("texts", &Labels::texts)
-      .def_property_readonly("type", [](const Labels& self) { return static_cast<int>(self.type); });
+      .def_property_readonly("type",
+                             [](const Labels& self) { return static_cast<int>(self.type); });
 
   py::class_<ShapeIndex>(module, "ShapeIndex")
       .def(py::init<NystromEmbedding>())

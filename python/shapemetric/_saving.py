@@ -110,8 +110,13 @@ def load(path: FilePath) -> Any:
 
 def wrap_metric(native: _core.Metric) -> Metric:
     """The Python metric around one of the core's, whose class has the same name."""
-    metric: Metric = object.__new__(getattr(shapemetric, type(native).__name__))
-    Metric.__init__(metric, native)
+    cls = getattr(shapemetric, type(native).__name__)
+    metric: Metric
+    if isinstance(native, _core.curve_sets.CurveSetMetric):
+        metric = cls(wrap_metric(native.metric))
+    else:
+        metric = object.__new__(cls)
+        Metric.__init__(metric, native)
     return metric
 
 

@@ -43,7 +43,9 @@ NystromEmbedding::NystromEmbedding(const Metric& metric, const Shapes& shapes,
 NystromEmbedding::NystromEmbedding(const Metric& metric, const PreparedShapes& shapes,
                                    const EmbeddingOptions& options, const Execution& execution,
                                    const MakeReceiver& output)
-    : metric_(metric.clone()), options_(checked(options)), references_{shapes.rows, shapes.dim, {}} {
+    : metric_(metric.clone()),
+      options_(checked(options)),
+      references_{shapes.rows, shapes.dim, {}} {
   if (shapes.size() == 0) throw std::invalid_argument("there are no shapes to fit");
   const search::ReferenceChoice choice = search::choose_references(
       shapes.size(), [&](Index i, Index j) { return distance(shapes[i], shapes[j]); },
@@ -104,10 +106,10 @@ Matrix NystromEmbedding::transform(const PreparedShapes& shapes, const Execution
 void NystromEmbedding::transform(const PreparedShapes& shapes, const Receiver& receive,
                                  const Execution& execution) const {
   if (shapes.size() > 0 && (shapes.rows != references_.rows || shapes.dim != references_.dim)) {
-    throw std::invalid_argument(
-        "the shapes have " + metric_->describe_prepared(shapes.rows, shapes.dim) +
-        ", but the references have " +
-        metric_->describe_prepared(references_.rows, references_.dim));
+    throw std::invalid_argument("the shapes have " +
+                                metric_->describe_prepared(shapes.rows, shapes.dim) +
+                                ", but the references have " +
+                                metric_->describe_prepared(references_.rows, references_.dim));
   }
   std::vector<Index> all(shapes.size());
   std::iota(all.begin(), all.end(), 0);
@@ -118,21 +120,32 @@ double NystromEmbedding::distance(PreparedView a, PreparedView b) const {
   return options_.rough ? metric_->rough_distance(a, b) : metric_->prepared_distance(a, b);
 }
 
-// The threads share out pairs, not shapes, so that one query keeps them all busy.
+// The threads share out stretches of references, so that even one shape keeps them all busy.
 void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Index>& which,
                              const Receiver& receive, const Execution& execution) const {
   const Index m = references_.size(), count = std::ssize(which), step = kChunkDistances / m + 1;
   const double seconds = metric_->seconds_per_distance(references_.rows, references_.dim);
+  const Index width = std::clamp<Index>(static_cast<Index>(1e-4 / seconds), 1, m);
+  const Index across = (m + width - 1) / width;
   for (Index begin = 0; begin < count; begin += step) {
     const Range chunk{begin, std::min(count, begin + step)};
     Matrix distances(chunk.size(), m);
-    parallel_for(distances.size(), seconds, search::part_of(execution, chunk, count), [&](Index p) {
-      distances(p / m, p % m) = distance(shapes[which[begin + p / m]], references_[p % m]);
-    });
-    parallel_for(chunk.size(), 1e-9 * static_cast<double>(projection_.weights.size()),
-                 execution.quiet(), [&](Index i) {
-                   receive(which[begin + i], projection_.project(distances.row(i)));
-                 });
+    const auto compare = [&](Index piece) {
+      const Index row = piece / across, shape = which[begin + row];
+      const Range stretch{piece % across * width, std::min(m, (piece % across + 1) * width)};
+      if (!options_.rough) {
+        return metric_->distance_tile(shapes, {shape, shape + 1}, references_, stretch,
+                                      distances.block(row, stretch.begin, 1, stretch.size()));
+      }
+      for (Index r = stretch.begin; r < stretch.end; ++r) {
+        distances(row, r) = distance(shapes[shape], references_[r]);
+      }
+    };
+    parallel_for(chunk.size() * across, 1e-6 + seconds * static_cast<double>(width),
+                 search::part_of(execution, chunk, count), compare);
+    parallel_for(
+        chunk.size(), 1e-9 * static_cast<double>(projection_.weights.size()), execution.quiet(),
+        [&](Index i) { receive(which[begin + i], projection_.project(distances.row(i))); });
   }
 }
 

@@ -46,9 +46,9 @@ Labels::Type common_type(Labels::Type a, Labels::Type b) {
 ShapeIndex::ShapeIndex(const Metric& metric, const Shapes& shapes, const Labels& labels,
                        const EmbeddingOptions& options, const Execution& execution) {
   IndexChunk chunk = start_chunk(shapes, metric.prepare(shapes, execution), labels);
-  embedding_ = std::make_shared<NystromEmbedding>(
-      metric, chunk.shapes, options, execution,
-      [&](Index components) { return into(chunk, components); });
+  embedding_ =
+      std::make_shared<NystromEmbedding>(metric, chunk.shapes, options, execution,
+                                         [&](Index components) { return into(chunk, components); });
   entries_ = std::make_shared<search::Entries>(embedding_->components());
   append(std::move(chunk));
 }
@@ -90,7 +90,9 @@ Neighbors ShapeIndex::search(const Shapes& queries, Index k, const SearchOptions
                         options, execution);
 }
 
-Index ShapeIndex::size() const { return entries()->size(); }
+Index ShapeIndex::size() const {
+  return entries()->size();
+}
 
 Shape ShapeIndex::shape(Index i) const {
   Shape restored = metric().restore(entries()->shape(i));

@@ -10,7 +10,9 @@
 namespace shapemetric {
 namespace {
 
-double kernel(double distance) { return 1 - distance * distance / 2; }
+double kernel(double distance) {
+  return 1 - distance * distance / 2;
+}
 
 }  // namespace
 
@@ -32,8 +34,8 @@ NystromProjection NystromProjection::fit(const Matrix& distances, Index componen
     const Vector axis = eigen.vectors.col(m - 1 - j);
     Index largest = 0;
     axis.cwiseAbs().maxCoeff(&largest);  // An eigenvector's sign is arbitrary: this fixes it.
-    weights.col(j) = axis * std::copysign(std::sqrt(values[j]) / (values[j] + damping),
-                                          axis[largest]);
+    weights.col(j) =
+        axis * std::copysign(std::sqrt(values[j]) / (values[j] + damping), axis[largest]);
   }
   return {values, weights};
 }

@@ -12,7 +12,8 @@ inline Execution part_of(const Execution& whole, Range part, Index total) {
   if (!whole.progress) return execution;
   execution.progress = [&whole, part, total](Index done, Index count) {
     const double share = static_cast<double>(done) / static_cast<double>(count);
-    whole.progress(part.begin + static_cast<Index>(share * static_cast<double>(part.size())), total);
+    whole.progress(part.begin + static_cast<Index>(share * static_cast<double>(part.size())),
+                   total);
   };
   return execution;
 }

@@ -14,7 +14,9 @@ constexpr Index kLeastSample = 2048;
 constexpr double kSameShape = 1e-7;
 
 // In [0, 1). The standard's distributions differ between libraries, but its engines do not.
-double uniform(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
+double uniform(std::mt19937_64& random) {
+  return static_cast<double>(random() >> 11) * 0x1p-53;
+}
 
 std::vector<Index> draw_sample(Index count, Index size, std::mt19937_64& random) {
   std::vector<Index> sample;

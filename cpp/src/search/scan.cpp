@@ -31,7 +31,8 @@ void Scanner::scan(const float* query, Index first, Shortlist& nearest) const {
     const float partial = (Eigen::Map<const Head>(heads_.data() + i * kHead) - head).squaredNorm();
     if (partial > nearest.bound()) continue;
     const float* tail = rows_ + i * components_ + split;
-    nearest.offer({partial + squared_distance(tail, query + split, components_ - split), first + i});
+    nearest.offer(
+        {partial + squared_distance(tail, query + split, components_ - split), first + i});
   }
 }
 

@@ -26,13 +26,19 @@ constexpr std::size_t kSyncBytes = std::size_t{32} << 20;
 File open_file(const fs::path& path, bool create) {
   return File(_wfopen(path.c_str(), create ? L"wbx" : L"rb"));
 }
-int sync_file(std::FILE* file) { return _commit(_fileno(file)); }
-std::int64_t size_of(std::FILE* file) { return _filelengthi64(_fileno(file)); }
+int sync_file(std::FILE* file) {
+  return _commit(_fileno(file));
+}
+std::int64_t size_of(std::FILE* file) {
+  return _filelengthi64(_fileno(file));
+}
 #else
 File open_file(const fs::path& path, bool create) {
   return File(std::fopen(path.c_str(), create ? "wbx" : "rb"));
 }
-int sync_file(std::FILE* file) { return fsync(fileno(file)); }
+int sync_file(std::FILE* file) {
+  return fsync(fileno(file));
+}
 std::int64_t size_of(std::FILE* file) {
   struct stat status = {};
   return fstat(fileno(file), &status) == 0 ? status.st_size : -1;

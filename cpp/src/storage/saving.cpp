@@ -51,7 +51,8 @@ NystromProjection take_projection(Record& record, const Execution& execution) {
 }
 
 void expect(const Record& record, bool is_wanted, const std::string& wanted) {
-  if (!is_wanted) throw std::invalid_argument("the file holds a " + record.kind + ", not " + wanted);
+  if (!is_wanted)
+    throw std::invalid_argument("the file holds a " + record.kind + ", not " + wanted);
 }
 
 }  // namespace
