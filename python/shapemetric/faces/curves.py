@@ -6,9 +6,8 @@ from numpy.typing import ArrayLike
 from shapemetric._arrays import FloatArray, as_integer, as_numbers
 from shapemetric.faces import surface
 from shapemetric.faces.cutting import radial_curves, surface_depth
-from shapemetric.faces.detection import detect
 from shapemetric.faces.frame import Frame
-from shapemetric.faces.pose import settle
+from shapemetric.faces.locating import locate
 
 _RADIUS = 75.0  # In the template's millimetres.
 
@@ -69,14 +68,14 @@ def facial_curves(
     points, corners = surface.welded(*surface.checked(vertices, triangles))
     low, high = points.min(axis=0), points.max(axis=0)
     if (low == high).all():
-        raise surface.no_face("all of its vertices coincide")
+        raise surface.NoFaceError("all of its vertices coincide")
     given = Frame(low / 2 + high / 2, _rotation(pose), np.max(high / 2 - low / 2))
     points = surface.despiked(given.local(points), corners)
     tip = None if nose_tip is None else given.local(_argument(nose_tip, "nose_tip", (3,)))
 
     axes, reach = np.eye(3), 0.0 if radius is None else radius / given.scale
     if tip is None or pose is None or radius is None:
-        found = settle(points, corners, detect(points, corners, tip))
+        found = locate(points, corners, tip)
         axes = found.axes if pose is None else axes
         reach = reach or _RADIUS * found.scale
     face = Frame(found.origin if tip is None else tip, axes, np.asarray(reach))
@@ -91,7 +90,7 @@ def facial_curves(
     curves = radial_curves(points - start, corners, n_curves, n_points, blur) + start
     usable = np.isfinite(curves[:, 0, 0]).sum()
     if usable < n_curves / 5:
-        raise surface.no_face(
+        raise surface.NoFaceError(
             f"only {usable} of {n_curves} curves reach from the tip to the radius"
         )
     return given.place(face.place(curves.reshape(-1, 3).T)).T.reshape(curves.shape).copy()

@@ -1,20 +1,25 @@
 """Cutting radial curves from a mesh whose nose tip is at the origin and which faces +z."""
 
+from typing import TypeAlias
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from shapemetric._arrays import FloatArray, IntArray
-from shapemetric.faces.depth import expand
+from shapemetric.faces.depth import DepthImage, expand
+
+#: Points of a half-plane: the distance from the z axis, plus i z.
+_Planar: TypeAlias = NDArray[np.complex128]
 
 _STATIONS = 200
 # As shares of the radius: the longest hole that is bridged, and the most that an end may lack.
 _LONGEST_HOLE, _LONGEST_LACK = 0.2, 0.04
+_JUMP = 0.03  # A longer step between two stations has left the surface.
 
 
 def surface_depth(vertices: FloatArray, triangles: IntArray) -> float:
     """The greatest z at which the z axis meets the mesh, or NaN."""
-    from shapemetric.faces.depth import DepthImage
-
     return float(DepthImage.render(vertices, triangles, np.zeros((2, 2)), 1.0).z[0, 0])
 
 
@@ -27,7 +32,7 @@ def radial_curves(
     stations = _stations(*_sections(vertices, triangles, directions), n_curves)
     curves = np.full((n_curves, n_points, 3), np.nan)
     for curve, profile, direction in zip(curves, stations, directions, strict=True):
-        found = np.flatnonzero(np.isfinite(profile))
+        found = _without_detours(profile)
         hole, lack = np.diff(found).max(initial=0), _STATIONS - found[-1]
         if hole <= _LONGEST_HOLE * _STATIONS and lack <= _LONGEST_LACK * _STATIONS:
             profile = _evenly(profile[found], n_points, smoothing)
@@ -37,11 +42,8 @@ def radial_curves(
 
 def _sections(
     vertices: FloatArray, triangles: IntArray, directions: FloatArray
-) -> tuple[IntArray, np.ndarray, np.ndarray]:
-    """Each segment in which a half-plane meets a triangle: its curve, and its two ends.
-
-    A point of a half-plane is a complex number: its distance from the axis, plus i z.
-    """
+) -> tuple[IntArray, _Planar, _Planar]:
+    """Each segment in which a half-plane meets a triangle: its curve, and its two ends."""
     count = len(directions)
     corners = np.ascontiguousarray(triangles.T)
     x, y, z = vertices.T
@@ -66,7 +68,7 @@ def _sections(
     return curve[segment[::2]], ends[::2], ends[1::2]
 
 
-def _stations(curve: IntArray, a: np.ndarray, b: np.ndarray, n_curves: int) -> np.ndarray:
+def _stations(curve: IntArray, a: _Planar, b: _Planar, n_curves: int) -> _Planar:
     """(n_curves, _STATIONS + 1): each section's foremost point at evenly spaced distances.
 
     Going by distance from the tip needs no connectivity, follows the underside of the nose, and
@@ -91,14 +93,36 @@ def _stations(curve: IntArray, a: np.ndarray, b: np.ndarray, n_curves: int) -> n
         np.maximum.at(elevation, (curve[owner][met], station[met]), np.angle(point[met]))
     elevation[:, 0] = 0
     elevation[np.isinf(elevation)] = np.nan
-    stations: np.ndarray = np.linspace(0, 1, _STATIONS + 1) * np.exp(1j * elevation)
+    stations: _Planar = np.linspace(0, 1, _STATIONS + 1) * np.exp(1j * elevation)
     return stations
 
 
-def _evenly(profile: np.ndarray, n_points: int, smoothing: float) -> np.ndarray:
+def _without_detours(profile: _Planar) -> IntArray:
+    """The stations that lie on the skin.
+
+    A stretch that is reached by a jump and left by a jump back is something in front of the face,
+    or something seen through a hole in it.
+    """
+    found = np.flatnonzero(np.isfinite(profile))
+    while True:
+        points = profile[found]
+        steps = np.abs(np.diff(points))
+        jumps = np.flatnonzero(steps > _JUMP + np.diff(found) / _STATIONS)
+        if len(jumps) < 2:
+            return found
+        out, back = jumps[:, None], jumps[None, :]
+        excess = steps[out] + steps[back] - 1.5 * np.abs(points[back + 1] - points[out])
+        excess[back <= out] = 0
+        i, j = np.unravel_index(excess.argmax(), excess.shape)
+        if excess[i, j] <= 0:
+            return found
+        found = np.delete(found, slice(jumps[i] + 1, jumps[j] + 1))
+
+
+def _evenly(profile: _Planar, n_points: int, smoothing: float) -> _Planar:
     """The profile smoothed, with its ends kept, at equal steps of arc length."""
 
-    def resampled(points: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+    def resampled(points: _Planar, count: int) -> tuple[_Planar, float]:
         arc = np.append(0, np.cumsum(np.abs(np.diff(points))))
         return np.interp(np.linspace(0, arc[-1], count), arc, points), arc[-1] / (count - 1)
 

@@ -56,6 +56,11 @@ class DepthImage:
         image[np.isinf(image)] = np.nan
         return cls(image.reshape(shape), box[0], pixel)
 
+    def without_pits(self, width: int, depth: float) -> Self:
+        """With holes for pits under ``width`` pixels wide: what is seen through a hole."""
+        closed = ndimage.grey_closing(np.fmax(self.z, -np.inf), width)
+        return replace(self, z=np.where(self.z < closed - depth, np.nan, self.z))
+
     def smoothed(self, sigma: float) -> Self:
         """Blurred over ``sigma`` pixels. Holes stay holes, and do not spread."""
         known = np.isfinite(self.z)

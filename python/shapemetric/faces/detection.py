@@ -10,24 +10,28 @@ from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.faces import template
 from shapemetric.faces.depth import DepthImage
 from shapemetric.faces.frame import STEP_SIZES, Frame
-from shapemetric.faces.surface import no_face
+from shapemetric.faces.surface import NoFaceError
 
 _PIXELS = 100
 _REACHES = (2, 3, 4, 6, 8, 11, 16, 23, 32)  # In pixels. Each stands for _NOSE_REACH in turn.
 _NOSE_REACH = 20.0  # Millimetres from a nose's tip to its foot.
 _PEAKS = 12
-_ROLLS = Rotation.from_rotvec(np.outer([-0.4, 0, 0.4], [0, 0, 1])).as_matrix()
+_TIP_PULL = 0.05
+_ROLLS = Rotation.from_rotvec(np.outer([-0.5, 0, 0.5], [0, 0, 1])).as_matrix()
 
 
 def detect(vertices: FloatArray, triangles: IntArray, tip: FloatArray | None) -> Frame:
     """The rough frame in which the template fits best, starting from ``tip`` if that is given."""
-    box = np.array([[axis.min(), axis.max()] for axis in vertices.T[:2]]).T
+    # Stray fragments far from the face must not widen the view.
+    least, low, high, most = np.quantile(vertices[:, :2], [0, 0.02, 0.98, 1], axis=0)
+    margin = 0.25 * (high - low)
+    box = np.array([np.maximum(least, low - margin), np.minimum(most, high + margin)])
     sides = box[1] - box[0]
     if sides.min() <= sides.max() / 20:
-        raise no_face("seen from +z it is only a sliver")
+        raise NoFaceError("seen from +z it is only a sliver")
     image = DepthImage.render(vertices, triangles, box, np.sqrt(sides.prod()) / _PIXELS)
     if np.isnan(image.z).all():
-        raise no_face("nothing of it can be seen from +z")
+        raise NoFaceError("nothing of it can be seen from +z")
 
     if tip is None:
         tips, reaches = _peaks(image)
@@ -38,8 +42,10 @@ def detect(vertices: FloatArray, triangles: IntArray, tip: FloatArray | None) ->
         np.tile(_ROLLS, (len(tips), 1, 1)),
         np.repeat(reaches * image.pixel / _NOSE_REACH, len(_ROLLS)),
     )
-    frames, scores = _fit(frames, image, [20, 15, 10, 8, 6])
-    frames, scores = _fit(frames[np.argsort(-scores)[:8]], image, [8, 6, 6, 5, 5, 4, 4, 4])
+    tips = frames.origin
+    frames, scores = _fit(frames, tips, image, [20, 15, 10, 8, 6])
+    best = np.argsort(-scores)[:8]
+    frames, scores = _fit(frames[best], tips[best], image, [8, 6, 6, 5, 5, 4, 4, 4])
     return frames[scores.argmax()]
 
 
@@ -68,13 +74,15 @@ def _peaks(image: DepthImage) -> tuple[FloatArray, FloatArray]:
         top = np.argsort(-bend[i, j], kind="stable")[:3]
         found += [(bend[a, b], a, b, reach) for a, b in zip(i[top], j[top], strict=True)]
     if not found:
-        raise no_face("nothing on it stands out as a nose does")
+        raise NoFaceError("nothing on it stands out as a nose does")
     _, i, j, reaches = map(np.array, zip(*sorted(found, reverse=True)[:_PEAKS], strict=True))
     places = image.corner + image.pixel * np.column_stack([i, j])
     return np.column_stack([places, z[i, j]]), reaches.astype(np.float64)
 
 
-def _fit(frames: Frame, image: DepthImage, tolerances: list[float]) -> tuple[Frame, FloatArray]:
+def _fit(
+    frames: Frame, tips: FloatArray, image: DepthImage, tolerances: list[float]
+) -> tuple[Frame, FloatArray]:
     """Robust Gauss-Newton steps on all frames at once, and how well each then fits."""
     samples = template.samples(7.0)
     normals = samples.normals / np.linalg.norm(samples.normals, axis=0)
@@ -91,12 +99,17 @@ def _fit(frames: Frame, image: DepthImage, tolerances: list[float]) -> tuple[Fra
         gaps, weights = misfit(frames)
         weighted = (weights / (1 + (gaps / tolerance) ** 2) ** 2)[:, None] * motions
         normal = weighted @ motions.T + np.diag((0.05 * tolerance / STEP_SIZES) ** 2)
-        step = np.linalg.solve(normal, weighted @ gaps[..., None])[..., 0]
+        pull = weighted @ gaps[..., None]
+        # The template's tip is held level with the peak, or it slides down to the lips.
+        normal[:, 4, 4] += _TIP_PULL
+        pull[:, 4, 0] += (
+            _TIP_PULL * np.vecdot(tips - frames.origin, frames.axes[..., 1]) / frames.scale
+        )
+        step = np.linalg.solve(normal, pull)[..., 0]
         frames = frames.moved(step.clip(-STEP_SIZES, STEP_SIZES))
 
     gaps, weights = misfit(frames)
-    # A small patch of anything can fit, so what is not seen counts against a frame.
-    coverage = np.minimum(weights.sum(axis=1) / 0.6, 1) ** 0.5
-    scores = template.likeness(samples.points, gaps.clip(-15, 15), weights) * coverage
-    upright = (frames.axes[:, 1, 1] > 0.4) & (frames.axes[:, 2, 2] > 0.4)
-    return frames, scores * upright
+    scores = template.likeness(samples.points, gaps, weights)
+    # A chin or a lip can pass for a small nose, so the frame that explains more wins a near tie.
+    scores *= (frames.scale / frames.scale.max()) ** 0.1
+    return frames, scores * ((frames.axes[:, 1, 1] > 0.4) & (frames.axes[:, 2, 2] > 0.4))

@@ -1,7 +1,7 @@
 """Where a face is, how it is turned and how large it is."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -23,8 +23,8 @@ class Frame:
     axes: FloatArray
     scale: FloatArray
 
-    def __getitem__(self, index: object) -> Self:
-        return type(self)(self.origin[index], self.axes[index], self.scale[index])  # type: ignore[index]
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.origin[index], self.axes[index], self.scale[index])
 
     def place(self, points: FloatArray) -> FloatArray:
         """Template points (3, n) in the mesh's coordinates."""
@@ -34,10 +34,12 @@ class Frame:
         """Mesh vertices (n, 3) in the template's coordinates."""
         return (vertices - self.origin) @ (self.axes / self.scale)
 
+    def then(self, inner: Self) -> Self:
+        """The frame that ``inner`` is, when it is given in this one's coordinates."""
+        origin = self.place(inner.origin[..., None])[..., 0]
+        return type(self)(origin, self.axes @ inner.axes, self.scale * inner.scale)
+
     def moved(self, step: FloatArray) -> Self:
         """After a turn, a shift and a growth, all in the template's coordinates."""
-        return type(self)(
-            self.place(step[..., 3:6, None])[..., 0],
-            self.axes @ Rotation.from_rotvec(step[..., :3]).as_matrix(),
-            self.scale * np.exp(step[..., 6]),
-        )
+        turn = Rotation.from_rotvec(step[..., :3]).as_matrix()
+        return self.then(type(self)(step[..., 3:6], turn, np.exp(step[..., 6])))

@@ -8,15 +8,18 @@ from shapemetric._arrays import FloatArray, IntArray, as_numbers
 _LEAST_TRIANGLES = 100
 
 
-def no_face(reason: str) -> ValueError:
-    return ValueError(f"the mesh holds no usable face: {reason}")
+class NoFaceError(ValueError):
+    """Takes the reason."""
+
+    def __str__(self) -> str:
+        return f"the mesh holds no usable face: {self.args[0]}"
 
 
 def checked(vertices: ArrayLike, triangles: ArrayLike) -> tuple[FloatArray, IntArray]:
     """The mesh as arrays, without the vertices that no triangle uses."""
     points, numbers = as_numbers(vertices, "vertices"), as_numbers(triangles, "triangles")
     if points.size == 0 or numbers.size == 0:
-        raise no_face("it is empty")
+        raise NoFaceError("it is empty")
     for name, array in ("vertices", points), ("triangles", numbers):
         if array.ndim != 2 or array.shape[1] != 3:
             raise ValueError(f"{name} must be an array (n, 3), not {array.shape}")
@@ -32,7 +35,7 @@ def checked(vertices: ArrayLike, triangles: ArrayLike) -> tuple[FloatArray, IntA
     if (bad := used & ~np.isfinite(points).all(axis=1)).any():
         raise ValueError(f"vertex {bad.argmax()} is NaN or infinite")
     if len(corners) < _LEAST_TRIANGLES:
-        raise no_face(f"it has {len(corners)} triangles, and a face needs {_LEAST_TRIANGLES}")
+        raise NoFaceError(f"it has {len(corners)} triangles, and a face needs {_LEAST_TRIANGLES}")
     return points[used], (np.cumsum(used) - 1)[corners]
 
 

@@ -65,15 +65,16 @@ def likeness(points: FloatArray, gaps: FloatArray, weights: FloatArray) -> Float
     """From -1 to 1: how alike the template and a surface ``gaps`` (..., n) in front of it are.
 
     Only the relief beyond a quadric counts, since anything rounded has the rest. With reliefs a
-    and b it is 2 <a, b> / (<a, a> + <b, b>), so a plane or a sphere scores about 0.
+    and b it is 2 <a, b> / (<a, a> + <b, b>), so a plane or a sphere scores about 0. ``weights``
+    are the samples', or 0 where nothing is seen. A small patch of anything can fit, so the score
+    falls once less than half is seen.
     """
     x, y, z = points / 50
     quadric = np.array([np.ones_like(x), x, y, x * x, x * y, y * y])
     weighted = weights[..., None, :] * quadric
-    both = np.stack(np.broadcast_arrays(z, z + gaps / 50), axis=-1)
-    relief = both - quadric.T @ np.linalg.solve(
-        weighted @ quadric.T + 1e-9 * np.eye(6), weighted @ both
-    )
-    a, b = relief[..., 0], relief[..., 1]
-    score: FloatArray = (2 * weights * a * b).sum(-1) / ((weights * (a * a + b * b)).sum(-1) + 1e-9)
-    return score
+    both = np.stack(np.broadcast_arrays(z, z + gaps.clip(-15, 15) / 50), axis=-1)
+    rounded = np.linalg.solve(weighted @ quadric.T + 1e-9 * np.eye(6), weighted @ both)
+    a, b = np.moveaxis(both - quadric.T @ rounded, -1, 0)
+    score = 2 * np.vecdot(weights, a * b) / (np.vecdot(weights, a * a + b * b) + 1e-9)
+    discounted: FloatArray = score * np.minimum(2 * weights.sum(axis=-1), 1)
+    return discounted
