@@ -57,6 +57,24 @@ Points project_to_tangent(const Points& q, Points direction) {
   return direction - q.cwiseProduct(direction).sum() * q;
 }
 
+Points nearest_equilateral(const Points& q, bool closed) {
+  // The best directions are those of q_i - c. They close when c is the rows' geometric median.
+  Points offsets = q;
+  const double least = 1e-12 * q.norm();
+  const auto inverse_lengths = [&]() -> Vector {
+    return offsets.rowwise().norm().cwiseMax(least).cwiseInverse();
+  };
+  for (int iteration = 0; closed && iteration < 1000; ++iteration) {
+    const Vector weights = inverse_lengths();
+    const Eigen::RowVectorXd gap = weights.transpose() * offsets;
+    if (gap.norm() < 1e-12 * static_cast<double>(q.rows())) break;
+    offsets.rowwise() -= gap / weights.sum();  // Weiszfeld's step
+  }
+  const Points directions = inverse_lengths().asDiagonal() * offsets;
+  // A median that falls on a row leaves a gap.
+  return closed ? project_to_closed(directions) : directions.normalized();
+}
+
 Points to_polyline(const Points& q, bool closed) {
   if (!closed) return from_srvf(q);
   Points vertices = from_srvf(project_to_closed(q));

@@ -37,21 +37,6 @@ std::vector<Index> canonical_order(const PreparedShapes& sample) {
   return order;
 }
 
-// The q with rows of equal length, closed if asked, that maximises <q, pull>. Its directions are
-// those of pull_i - c, and they sum to zero when c is the geometric median of the rows.
-Points best_equilateral(const Points& pull, bool closed) {
-  Points offsets = pull;
-  Vector weights;
-  const double least = 1e-12 * pull.norm();
-  for (int iteration = 0; iteration < 1000; ++iteration) {
-    weights = offsets.rowwise().norm().cwiseMax(least).cwiseInverse();
-    const Eigen::RowVectorXd gap = weights.transpose() * offsets;
-    if (!closed || gap.norm() < 1e-10 * static_cast<double>(pull.rows())) break;
-    offsets.rowwise() -= gap / weights.sum();  // Weiszfeld's step
-  }
-  return (weights.asDiagonal() * offsets).normalized();
-}
-
 // A candidate for the mean, with the sample matched to it.
 struct Fit {
   Points points;
@@ -155,7 +140,7 @@ MeanShape ElasticMetric::mean(const Shapes& shapes, const Execution& execution) 
   while (!result.converged && result.iterations < kMostIterations) {
     const Points pull =
         free_lengths ? prepare_one(curves::to_polyline(best.pull, closed)) : best.pull;
-    Fit next = sample.fit(curves::to_polyline(best_equilateral(pull, closed), closed));
+    Fit next = sample.fit(curves::to_polyline(curves::nearest_equilateral(pull, closed), closed));
     ++result.iterations;
     if (next.squares >= (1 - kTolerance) * best.squares) {
       result.converged = !free_lengths;

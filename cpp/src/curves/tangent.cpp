@@ -15,7 +15,7 @@ namespace {
 constexpr int kCells = curves::kLongestStep;
 
 // The same curve with every segment cut into kCells.
-Points subdivided(PreparedView q) {
+Points subdivided(const Points& q) {
   Points fine(kCells * q.rows(), q.cols());
   for (Index cell = 0; cell < fine.rows(); ++cell) fine.row(cell) = q.row(cell / kCells);
   return fine / std::sqrt(kCells);
@@ -23,9 +23,8 @@ Points subdivided(PreparedView q) {
 
 // The shape, rotated and warped onto the base's cells. Each of its vertices moves along the base to
 // the nearest cell boundary, which changes the warp a little and the curve not at all.
-Points laid_over(PreparedView shape, const curves::Match& match) {
-  const Points q =
-      (match.reversed ? curves::reversed(shape) : Points(shape)) * match.rotation.transpose();
+Points laid_over(const Points& shape, const curves::Match& match) {
+  const Points q = (match.reversed ? curves::reversed(shape) : shape) * match.rotation.transpose();
   Points fine(kCells * q.rows(), q.cols());
   for (std::size_t k = 0; k + 1 < match.path.size(); ++k) {
     const curves::Node from = match.path[k], to = match.path[k + 1];
@@ -46,8 +45,9 @@ Points laid_over(PreparedView shape, const curves::Match& match) {
 }  // namespace
 
 Vector ElasticMetric::log_map(PreparedView base, PreparedView shape) const {
-  const Points origin = subdivided(base);
-  const Points target = laid_over(shape, curves::best_match(base, shape, options_));
+  const Points origin = subdivided(curves::nearest_equilateral(base, options_.closed));
+  const Points target = laid_over(curves::nearest_equilateral(shape, options_.closed),
+                                  curves::best_match(base, shape, options_));
   const double angle = curves::arc(origin, target), sine = std::sin(angle);
   if (sine < 1e-12) {
     if (angle < 1) return Vector::Zero(origin.size());
@@ -58,7 +58,7 @@ Vector ElasticMetric::log_map(PreparedView base, PreparedView shape) const {
 }
 
 Shape ElasticMetric::exp_map(PreparedView base, const Vector& tangent) const {
-  const Points origin = subdivided(base);
+  const Points origin = subdivided(curves::nearest_equilateral(base, options_.closed));
   if (tangent.size() != origin.size() || !std::isfinite(tangent.squaredNorm())) {
     throw std::invalid_argument("a tangent vector must be " + std::to_string(origin.size()) +
                                 " numbers, of finite length");
