@@ -154,7 +154,7 @@ class Shapes:
 
     @staticmethod
     def from_dataframe(frame: "pd.DataFrame", **options: Any) -> "Shapes":
-        """The shapes in a wide or long table. Takes the options of ``read``."""
+        """The shapes in a wide or long table. Takes ``read``'s options for tables, and ``labels``."""
         from shapemetric.io.reading import read_frame
 
         return read_frame(frame, **options)

@@ -1,6 +1,7 @@
 """What the caller of ``read`` asked for, as the readers see it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -23,7 +24,8 @@ class Options:
     missing: float | bool | None = None
     curves: str | None = None
     layout: str | None = None
-    name_column: str | None = None
+    name_column: str | Sequence[str] | None = None
+    labels: str | None = None
     sheet: str | None = None
     decimal: str | None = None
     objects: bool | None = None
@@ -46,3 +48,8 @@ class Options:
             as_integer(self.dim, "dim", 2, 3)
         if self.missing is True or not isinstance(self.missing, Real | None):
             raise ValueError(f"missing must be a number or False, not {self.missing!r}")
+
+    @property
+    def name_columns(self) -> list[str]:
+        given = self.name_column
+        return [given] if isinstance(given, str) else [str(name) for name in given or ()]

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_BYTES = 1_000_000_000
+MAX_CELLS = 20_000_000
 MAX_IMAGE_PIXELS = 80_000_000
 MAX_STACK_PIXELS = 2_000_000_000
 
@@ -54,5 +55,5 @@ def decoding(source: object, what: str) -> Iterator[None]:
 def check_archive(path: Path, archive: zipfile.ZipFile) -> None:
     """Refuse by the declared sizes, past which zipfile never reads."""
     size = sum(entry.file_size for entry in archive.infolist())
-    if size > MAX_UNPACKED_BYTES:
-        raise refusal(path, f"unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}")
+    if size > MAX_BYTES:
+        raise refusal(path, f"unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}")

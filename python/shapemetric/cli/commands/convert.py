@@ -1,0 +1,34 @@
+"""``shapemetric convert``: any input to TPS, CSV or npz."""
+
+import argparse
+from pathlib import Path
+
+from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.options import Subparsers
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "write shapes as TPS, CSV or npz"
+    parser = subparsers.add_parser("convert", help=summary, description=summary)
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
+    parser.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="FILE", help=".tps, .csv, .tsv or .npz"
+    )
+    parser.add_argument(
+        "--output-layout",
+        choices=["wide", "long"],
+        help="a row a shape, or a row a point (default: wide if the point counts are equal)",
+    )
+    add_input_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from shapemetric.io.writing import check_suffix, write
+
+    output = arguments.output
+    check_suffix(output, arguments.output_layout)
+    sources = [*arguments.inputs, *filter(None, [arguments.label_table])]
+    if output.exists() and any(output.samefile(source) for source in sources):
+        raise ValueError(f"{output} is also an input; write to another file")
+    write(output, read_inputs(arguments.inputs, arguments), layout=arguments.output_layout)

@@ -1,0 +1,116 @@
+"""Morphologika's text files."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from shapemetric.io.columns import typed, unique_headers
+from shapemetric.io.options import Options
+from shapemetric.io.problems import refusal
+from shapemetric.io.text import Line, as_count, blank_coded, filled_lines, parse_points
+from shapemetric.shapes import Shapes
+
+SIGNATURE = re.compile(r"\[ ?(?:individuals|rawpoints) ?\]", re.IGNORECASE)
+
+_SECTION = re.compile(r"\[([A-Za-z ]+)\]\s*(\d*)")
+
+#: Each section's lines, led by its heading.
+Sections = dict[str, list[Line]]
+
+
+def read_morphologika(path: Path, text: str, options: Options) -> Shapes:
+    sections = _sections(path, text)
+    count, landmarks, dim = (
+        _integer(path, sections, name) for name in ("individuals", "landmarks", "dimensions")
+    )
+    heading, *rows = _section(path, sections, "rawpoints")
+    if len(rows) != count * landmarks or not rows:
+        message = (
+            f"[rawpoints] has {len(rows)} rows, not {count} individuals x {landmarks} landmarks"
+        )
+        raise refusal(path, message, heading.number)
+    points = parse_points(path, rows)
+    if points.shape[1] != dim:
+        message = f"has {points.shape[1]} coordinates, but [dimensions] is {dim}"
+        raise refusal(path, message, rows[0].number)
+    blank_coded(points, options.missing)
+
+    names = [path.stem] if count == 1 else None
+    if "names" in sections:
+        heading, *lines = sections["names"]
+        if len(lines) != count:
+            raise refusal(path, f"[names] has {len(lines)} lines, not {count}", heading.number)
+        names = [line.text for line in lines]
+    variables = _variables(path, sections, count)
+    labels = next(iter(variables.values())) if len(variables) == 1 else None
+    metadata: dict[str, Sequence[Any]] = {
+        name: cells if name == options.labels else typed(cells) for name, cells in variables.items()
+    }
+    if len(sections.get("groups", [])) > 1:
+        labels = metadata["group"] = _groups(path, sections["groups"], count)
+    shapes = points.reshape(count, landmarks, dim)
+    return Shapes(shapes, names=names, labels=labels, metadata=metadata, kind="landmarks")
+
+
+def _sections(path: Path, text: str) -> Sections:
+    sections: Sections = {}
+    current: list[Line] = []
+    for line in filled_lines(text):
+        if heading := _SECTION.fullmatch(line.text):
+            name = heading[1].replace(" ", "").lower()
+            if name in sections:
+                raise refusal(path, f"has a second [{name}] section", line.number)
+            current = sections[name] = [line]
+            if heading[2]:
+                current.append(Line(line.number, heading[2]))
+        elif not line.text.startswith("'"):
+            current.append(line)
+    return sections
+
+
+def _section(path: Path, sections: Sections, name: str) -> list[Line]:
+    if name not in sections:
+        raise refusal(path, f"has no [{name}] section")
+    return sections[name]
+
+
+def _integer(path: Path, sections: Sections, name: str) -> int:
+    heading, *lines = _section(path, sections, name)
+    return as_count(path, " ".join(line.text for line in lines), f"[{name}]", heading.number)
+
+
+def _variables(path: Path, sections: Sections, count: int) -> dict[str, list[str]]:
+    if len(sections.get("labels", [])) < 2 or "labelvalues" not in sections:
+        return {}
+    heading, *lines = sections["labelvalues"]
+    if len(lines) != count:
+        raise refusal(path, f"[labelvalues] has {len(lines)} lines, not {count}", heading.number)
+    names = [name for line in sections["labels"][1:] for name in _fields(line.text)]
+    rows = [_fields(line.text) if len(names) > 1 else [line.text] for line in lines]
+    if all(len(row) == 1 for row in rows):
+        names = [" ".join(names)]
+    for line, row in zip(lines, rows, strict=True):
+        if len(row) != len(names):
+            raise refusal(path, f"has {len(row)} values for {len(names)} labels", line.number)
+    return {name: [row[i] for row in rows] for i, name in enumerate(unique_headers(names))}
+
+
+def _fields(text: str) -> list[str]:
+    return [field.strip() for field in text.split("\t")] if "\t" in text else text.split()
+
+
+def _groups(path: Path, section: list[Line], count: int) -> list[str]:
+    groups: list[tuple[str, int]] = []
+    name: list[str] = []
+    for line in section[1:]:
+        for word in line.text.split():
+            if name and word.isdecimal():
+                groups.append((" ".join(name), as_count(path, word, "a count", line.number)))
+                name = []
+            else:
+                name.append(word)
+    if name or sum(size for _, size in groups) != count:
+        message = f"[groups] must be pairs of a name and a count that add up to {count}"
+        raise refusal(path, message, section[0].number)
+    return [group for group, size in groups for _ in range(size)]

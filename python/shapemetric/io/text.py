@@ -1,0 +1,161 @@
+"""What the text formats share: decoding, numbered lines and numbers as people spell them."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from charset_normalizer import from_bytes
+
+from shapemetric._arrays import FloatArray
+from shapemetric.io.problems import MAX_BYTES, NotShapesError, excerpt, refusal
+
+_MISSING = frozenset(
+    ["", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "?", ".", "-"]
+)
+_SPELLINGS = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019d", "--   'e")
+_PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])(?:\d{2,3}\1)*\d{3}(?:(?!\1)[.,]\d*)?")
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+def read_text(path: Path) -> str:
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise refusal(path, f"has {size:,} bytes; the limit for text is {MAX_BYTES:,}")
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\0" in (text := str(match)):
+        raise NotShapesError(
+            f"{path}: is not a known format, nor text in UTF-8, UTF-16 or Windows-1252"
+        )
+    return text
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at LF, CRLF, CR or CR CR LF. Old DOS files end in Ctrl-Z."""
+    text = text.rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    return text.replace("\r", "\n").split("\n")
+
+
+def filled_lines(text: str) -> list[Line]:
+    """The lines that hold something, without the padding that a spreadsheet adds."""
+    stripped = (line.strip().rstrip(",; \t") for line in split_lines(text))
+    return [Line(number, line) for number, line in enumerate(stripped, 1) if line]
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    cell = _respelled(cell)
+    return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def as_count(source: object, text: str, what: str, line: int) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise refusal(source, f"{what} must be a whole number, not '{excerpt(text)}'", line)
+    return int(text)
+
+
+def parse_numbers(
+    source: object,
+    cells: Sequence[str],
+    line_of: Callable[[int], int],
+    decimal_marks: str = ".,",
+) -> FloatArray:
+    """The cells' values, NaN where missing.
+
+    ``decimal_marks`` settles cells such as 1,234: any other mark there groups thousands.
+    """
+    try:
+        values = np.fromiter(map(float, cells), np.float64, len(cells))
+        if "." in decimal_marks and not np.isinf(values).any() and "_" not in "".join(cells):
+            return values
+    except ValueError:
+        values = np.empty(len(cells))
+    for i, cell in enumerate(cells):
+        value = _value(cell, decimal_marks)
+        if value is None or math.isinf(value):
+            raise refusal(source, f"'{excerpt(cell)}' is not a finite number", line_of(i))
+        values[i] = value
+    return values
+
+
+def decimal_marks_of(
+    source: object, cells: Sequence[str], line_of: Callable[[int], int], delimiter: str
+) -> str:
+    """The decimal marks that a table's numbers use. Refuses if they could be read two ways."""
+    if delimiter == " ":
+        return ".,"
+    if delimiter != ";" and "," not in "".join(cells):
+        return "."
+    proven, doubtful, whole = set(), {}, False
+    for i, cell in enumerate(cells):
+        if either := _EITHER_WAY.fullmatch(cell.replace("\u2212", "-")):
+            doubtful[either[1]] = i
+        elif (last := max(cell.rfind("."), cell.rfind(","))) < 0:
+            whole = whole or not is_missing(cell)
+        elif len(cell) > 1:
+            mark = cell[last]
+            proven.add(mark if cell.count(mark) == 1 else ".,".replace(mark, ""))
+    if len(proven) == 1 or not doubtful:
+        return "".join(proven) or "."
+    if delimiter == ";" and len(doubtful) == 1 and not (whole or proven):
+        return "".join(doubtful)
+    i = min(doubtful.values())
+    raise refusal(
+        source,
+        f"the mark in '{cells[i]}' may be a decimal mark or may group thousands; "
+        "say which with decimal=',' or decimal='.' (--decimal)",
+        line_of(i),
+    )
+
+
+def parse_points(source: object, rows: Sequence[Line]) -> FloatArray:
+    """An array (rows, 2 or 3) from lines of one point each."""
+    if not rows:
+        return np.empty((0, 2))
+    fields = [
+        row.text.replace(";", " ").replace(", ", " ").replace('"', "").split() for row in rows
+    ]
+    if all(len(row) == 1 for row in fields):
+        fields = [row[0].split(",") for row in fields]
+    widths = np.fromiter(map(len, fields), np.int64, len(fields))
+    dim = 3 if (widths == 3).sum() > (widths == 2).sum() else 2
+    if (widths != dim).any():
+        odd = rows[int(np.argmax(widths != dim))]
+        raise refusal(source, f"expected {dim} coordinates, not '{excerpt(odd.text)}'", odd.number)
+    cells = [cell for row in fields for cell in row]
+    return parse_numbers(source, cells, lambda i: rows[i // dim].number).reshape(-1, dim)
+
+
+def blank_coded(points: FloatArray, code: float | bool | None) -> int:
+    """Make NaN each point whose coordinates all equal ``code``, and count those."""
+    if code is None or code is False:
+        return 0
+    coded = (points == code).all(axis=-1)
+    points[coded] = np.nan
+    return int(coded.sum())
+
+
+def _respelled(cell: str) -> str:
+    return cell.lower().translate(_SPELLINGS)
+
+
+def _value(cell: str, decimal_marks: str) -> float | None:
+    if is_missing(cell):
+        return math.nan
+    cell = _respelled(cell)
+    either = _EITHER_WAY.fullmatch(cell)
+    if _PLAIN.fullmatch(cell) and not (either and either[1] not in decimal_marks):
+        return float(cell.replace(",", "."))
+    if grouped := _GROUPED.fullmatch(cell):
+        return float(cell.replace(grouped[1], "").replace(",", "."))
+    return None

@@ -1,0 +1,72 @@
+"""``write``: a collection to one file."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from shapemetric._arrays import Collection, describe
+from shapemetric._atomic import atomic_path
+from shapemetric.io.frames import check_plain, write_table
+from shapemetric.io.npz import write_npz
+from shapemetric.io.tps_writer import write_tps
+from shapemetric.shapes import Shapes
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+
+
+def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | None = None) -> None:
+    """Write shapes, with their names, labels and metadata, as .tps, .csv, .tsv or .npz.
+
+    ``read`` gives the same numbers back. A failure leaves an existing file as it was.
+
+    Parameters
+    ----------
+    path : path
+        Its suffix chooses the format.
+    shapes : Shapes, array (n, points, dim) or sequence of arrays
+    layout : {"wide", "long"}, optional
+        A table's row is a shape, or a point. By default wide if the point counts are equal.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "triangle.csv")
+    ...     write(path, Shapes([[[0, 0], [1, 0], [0, 2]]], names=["a"]))
+    ...     print(path.read_text(), end="")
+    name,x1,y1,x2,y2,x3,y3
+    a,0.0,0.0,1.0,0.0,0.0,2.0
+    """
+    path = Path(path).expanduser()
+    suffix = check_suffix(path, layout)
+    shapes = shapes if isinstance(shapes, Shapes) else Shapes(shapes)
+    if not len(shapes):
+        raise ValueError(f"{path}: there are no shapes to write")
+    first = shapes[0]
+    for i, member in enumerate(shapes):
+        if np.isinf(member).any():
+            raise ValueError(f"{describe(i, shapes.names[i])} has an infinite coordinate")
+        if (member.ndim, member.shape[-1]) != (first.ndim, first.shape[-1]):
+            raise ValueError(
+                f"{describe(i, shapes.names[i])} is {member.shape} and the first is {first.shape}; "
+                "one file holds one dimension"
+            )
+    with atomic_path(path) as temporary:
+        if suffix == ".npz":
+            write_npz(temporary, shapes)
+        elif suffix == ".tps":
+            check_plain(shapes, "a TPS file")
+            write_tps(temporary, shapes)
+        else:
+            layout = layout or ("wide" if len(shapes.shape) == 3 else "long")
+            write_table(temporary, shapes, layout, _DELIMITERS[suffix])
+
+
+def check_suffix(path: Path, layout: str | None) -> str:
+    suffix = path.suffix.lower()
+    if suffix not in (".tps", ".npz", *_DELIMITERS):
+        raise ValueError(f"{path}: the name must end in .tps, .csv, .tsv or .npz")
+    if layout is not None and suffix not in _DELIMITERS:
+        raise ValueError(f"{path}: a layout applies only to .csv and .tsv")
+    return suffix
