@@ -4,8 +4,8 @@ Every function draws in one set of axes with equal aspect, takes it as ``ax`` (o
 of a fitting size) and returns it. Save with ``ax.figure.savefig(path)``. The colours are safe for
 colour-blind readers, and names and labels are shown as they are written.
 
-3D shapes are shown from their broad side. ``alignment``, ``mean``, ``deformation``, ``landmarks``
-and ``importance`` make 3D axes for them, and project them if given flat axes.
+3D shapes are projected, seen from their broad side with the far parts paler. ``alignment``,
+``mean``, ``deformation``, ``landmarks`` and ``importance`` also take 3D axes, which can be turned.
 
 Landmarks are joined by ``links``, pairs of row indices. By default faint lines join neighbours,
 to guide the eye; ``links=[]`` draws none.

@@ -89,8 +89,9 @@ def _spline(
 
 
 def _square_grid(shape: FloatArray, n_cells: int) -> list[FloatArray]:
-    """Finely sampled grid lines that cover a shape, along its principal axes."""
-    axes, origin = principal_axes(shape)[1][:2], known(shape).mean(axis=0)
+    """Finely sampled grid lines that cover a shape, in the plane that fits it best."""
+    axes = np.eye(2) if shape.shape[1] == 2 else principal_axes(shape)[1][:2]
+    origin = known(shape).mean(axis=0)
     centre, sides = box((shape - origin) @ axes.T)
     sides = padded(sides, 0.08, 0.3)
     cell = sides.max() / n_cells

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -14,17 +15,11 @@ from shapemetric.plot._style import INK, LITERAL, shorten
 MOST_CELLS = 2500
 
 
-def new_axes(width: float, height: float, projection: str | None = None) -> Axes:
-    import matplotlib.pyplot as plt
-
-    figure = plt.figure(figsize=(width, height), layout="compressed")
-    return figure.add_subplot(projection=projection)
-
-
 def flat_axes(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is not None and ax.name == "3d":
         raise ValueError("this picture needs flat axes, on which it projects 3D shapes")
-    ax = new_axes(width, height) if ax is None else ax
+    if ax is None:
+        ax = plt.figure(figsize=(width, height), layout="compressed").add_subplot()
     ax.set_aspect("equal")
     return ax
 
@@ -53,20 +48,17 @@ class Scene:
     """Bare axes that frame ``points``. Calling it gives the coordinates to draw at."""
 
     def __init__(self, ax: Axes | None, points: FloatArray, *, legend: bool = False) -> None:
-        solid = points.shape[1] == 3 and (ax is None or ax.name == "3d")
-        beside = 1.3 if legend else 0.0
-        if solid:
-            self.ax = new_axes(5 + beside, 4.6, "3d") if ax is None else ax
-            self._view = np.eye(3)
-            _frame_solid(self.ax, points)
-            return
         if ax is not None and ax.name == "3d":
-            raise ValueError("2D shapes need flat axes")
+            if points.shape[1] != 3:
+                raise ValueError("2D shapes need flat axes")
+            self.ax, self._view = ax, np.eye(3)
+            _frame_solid(ax, points)
+            return
         self._view = view_of(points)
         centre, sides = box(self(points)[:, :2])
         sides = padded(sides, 0.06, 0.3)
         width, height = sides * min(5.2 / sides[0], 4.2 / sides[1])
-        self.ax = flat_axes(ax, max(width, 2.5) + beside, height + 0.3)
+        self.ax = flat_axes(ax, max(width, 2.5) + (1.3 if legend else 0), height + 0.3)
         frame(self.ax, centre, sides)
         self.ax.set_axis_off()
 
@@ -83,12 +75,6 @@ def _frame_solid(ax: Any, points: FloatArray) -> None:
     ax.set_box_aspect(sides)
     ax.set_proj_type("ortho")
     ax.computed_zorder = False
-    # matplotlib measures the azimuth round the vertical axis, from the next axis in x, y, z order.
-    _, up, towards = view_of(points)
-    vertical = int(np.abs(up).argmax())
-    x, y, z = np.roll(towards, 2 - vertical)
-    elevation, azimuth = math.degrees(math.asin(z)), math.degrees(math.atan2(y, x))
-    ax.view_init(elevation, azimuth, vertical_axis="xyz"[vertical])
 
 
 def fitted(shapes: Sequence[FloatArray], view: FloatArray) -> list[FloatArray]:

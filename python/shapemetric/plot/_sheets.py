@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from shapemetric._arrays import Collection, as_integer
-from shapemetric.plot._geometry import flatten_all, turned_onto, view_of
+from shapemetric.plot._geometry import flatten_all, neighbour_links, turned_onto, view_of
 from shapemetric.plot._layout import Grid, fitted, rows_and_columns
 from shapemetric.plot._pen import Pen
 from shapemetric.plot._style import BLUE, FAINT, INK, RED, Classes, column
@@ -48,14 +48,16 @@ def sheet(
     kind = getattr(shapes, "kind", None) if kind is None else kind
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
-    labels = column(labels, shapes, "labels", len(flat))
-    captions = [c for c in (column(names, shapes, "names", len(flat)), labels) if c is not None]
+    classes = column(labels, shapes, "labels", len(flat))
+    captions = [c for c in (column(names, shapes, "names", len(flat)), classes) if c is not None]
     columns = None if columns is None else as_integer(columns, "columns", 1)
     rows, columns = rows_and_columns(len(flat), columns)
 
+    if kind == "landmarks" and links is None and len({shape.shape for shape in flat}) == 1:
+        links = neighbour_links(min(flat, key=lambda shape: np.isnan(shape).sum()))
     cells = [fitted([shape], view_of(shape))[0] for shape in flat]
     grid = Grid(ax, rows, columns, cells, caption_lines=len(captions))
-    colours = Classes(None if labels is None else list(labels), len(flat)).colours
+    colours = Classes(classes, len(flat)).colours
     for i, cell in enumerate(cells):
         pen = Pen(kind or ("curves" if np.isnan(cell[-1, 0]) else "outlines"), links)
         place = divmod(i, columns)
