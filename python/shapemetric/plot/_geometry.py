@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
@@ -11,7 +12,7 @@ from shapemetric._arrays import Collection, FloatArray, IntArray, as_numbers, as
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 
-_MOST_LINKED = 300
+_MOST_LINKED, _MOST_WITH_HULL = 300, 30
 _TILT = Rotation.from_euler("yx", [-25, 20], degrees=True).as_matrix()
 
 
@@ -92,6 +93,11 @@ def view_of(points: FloatArray) -> FloatArray:
     return np.asarray(_TILT @ np.array([right, np.cross(towards, right), towards]))
 
 
+def visible_magnification(distance: float) -> int:
+    """The whole factor, up to 10, that makes a difference between shapes large enough to see."""
+    return int(np.clip(0.15 / max(distance, 1e-3), 1, 10))
+
+
 def turned_onto(metric: Metric, reference: ArrayLike, shape: ArrayLike) -> FloatArray:
     """``shape``, flattened, in the rotation that matches ``reference``."""
     match = metric.align(reference, shape)
@@ -114,13 +120,19 @@ def drawable(metric: Metric, shapes: Collection, like: ArrayLike | None) -> list
 
 
 def neighbour_links(points: FloatArray) -> IntArray:
-    """The relative neighbourhood graph: pairs with no third point nearer to both."""
+    """The relative neighbourhood graph: pairs with no third point nearer to both.
+
+    A few landmarks in a plane also get their convex hull, which gives them a silhouette.
+    """
     present = np.flatnonzero(~np.isnan(points[:, 0]))
     if not 1 < len(present) <= _MOST_LINKED:
         return np.empty((0, 2), dtype=np.int64)
     distances = cdist(points[present], points[present])
     detours = np.array([np.maximum(row, distances).min(axis=1) for row in distances])
-    return present[np.argwhere(np.triu(distances <= detours * (1 + 1e-9), 1))]
+    linked = distances <= detours * (1 + 1e-9)
+    if len(present) <= _MOST_WITH_HULL and points.shape[1] == 2 == rank_of(points):
+        linked[tuple(np.sort(ConvexHull(points[present] - box(points)[0]).simplices).T)] = True
+    return present[np.argwhere(np.triu(linked, 1))]
 
 
 def as_links(links: ArrayLike, count: int) -> IntArray:

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers
-from shapemetric.plot._geometry import box, drawable, turned_onto, view_of
+from shapemetric.plot._geometry import box, drawable, turned_onto, view_of, visible_magnification
 from shapemetric.plot._layout import chart, fitted, flat_axes, frame, moved, padded
 from shapemetric.plot._pen import Pen, kind_of
-from shapemetric.plot._style import Classes, column
+from shapemetric.plot._style import GREY, Classes, column
 
 
 def morphospace(
@@ -21,6 +21,7 @@ def morphospace(
     *,
     components: tuple[int, int] = (0, 1),
     shapes: Literal["auto", "sample", "grid"] | None = "auto",
+    magnify: float | None = None,
     scores: ArrayLike | None = None,
     links: ArrayLike | None = None,
     ax: Axes | None = None,
@@ -39,6 +40,9 @@ def morphospace(
         "sample" draws members of the sample, spread so that none overlap. "grid" draws what
         ``model.inverse_transform`` gives on a grid. "auto" is the grid for landmarks under a
         model that can draw it, else the sample. ``None`` draws only markers.
+    magnify
+        Multiplies the grid's differences from the mean, as a note then says. By default 1, or
+        more if the shapes vary too little to see.
     scores
         ``model.transform(X)``, if you have it already.
     """
@@ -79,11 +83,16 @@ def morphospace(
     if shapes == "grid":
         places, size = _grid_places(centre, sides)
         wanted = np.zeros((len(places) + 1, table.shape[1] + 1))
-        wanted[1:, pair] = places
+        if magnify is None:
+            magnify = visible_magnification(np.linalg.norm(places, axis=1).max())
+        if magnify != 1:
+            note = f"shape differences \N{MULTIPLICATION SIGN}{magnify:g}"
+            ax.set_title(note, loc="right", size=8, color=GREY)
+        wanted[1:, pair] = magnify * places
         drawn = drawable(metric, model.inverse_transform(wanted[:, :-1]), central)
         pen = Pen.of(metric, drawn[0], links)
         for place, cell in zip(places, fitted(drawn, view_of(drawn[0]))[1:], strict=True):
-            pen.draw(ax, moved(cell, place, size), "#A8A8A8", weight=0.7, fill=0.2, zorder=1)
+            pen.draw(ax, moved(cell, place, size), GREY, weight=0.7, fill=0.12, zorder=1)
     elif shapes == "sample":
         size = 0.085 * sides.max()
         reference = getattr(model, "mean_", central)

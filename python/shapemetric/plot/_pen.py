@@ -89,9 +89,9 @@ class Pen:
         paths = self.paths(shape)
         projected = shape.shape[1] == 3 and ax.name != "3d"
         if self.kind == "landmarks":
-            lines(ax, paths, colors=colour, linewidths=0.6 * weight, alpha=0.4, zorder=zorder)
+            lines(ax, paths, colors=colour, linewidths=0.6 * weight, alpha=0.55, zorder=zorder)
             points = known(shape)[: np.isfinite(shape[:, 0]).sum()]
-            size = weight**2 * np.clip(130 / max(len(points), 1), 2.5, 9)
+            size = weight**2 * np.clip(60 / max(len(points), 1), 2.5, 5)
             if projected and len(points):
                 points = points[np.argsort(points[:, 2])]
                 dots(ax, points, s=size, c=_faded(colour, _nearness(points)), zorder=zorder)
@@ -112,7 +112,7 @@ class Pen:
         self, ax: Axes, start: FloatArray, end: FloatArray, colour: str, weight: float = 1.0
     ) -> None:
         """``end`` over a grey ``start``. A stalk joins each landmark to where it was."""
-        self.draw(ax, start, "#BDBDBD", weight=0.8 * weight, zorder=1)
+        self.draw(ax, start, "#A8A8A8", weight=0.8 * weight, zorder=1)
         if self.kind == "landmarks":
             lines(ax, np.stack([start, end], axis=1), colors=colour, linewidths=0.7 * weight)
         self.draw(ax, end, colour, weight=weight, fill=0.12)

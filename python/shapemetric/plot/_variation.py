@@ -11,7 +11,7 @@ from shapemetric._arrays import Collection, as_integer, as_numbers
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.results import MeanShape
-from shapemetric.plot._geometry import drawable, most_complete, view_of
+from shapemetric.plot._geometry import drawable, most_complete, view_of, visible_magnification
 from shapemetric.plot._layout import Grid, Scene, fitted, rows_and_columns
 from shapemetric.plot._pen import Pen, dots, lines
 from shapemetric.plot._style import BLUE, INK, RED
@@ -51,11 +51,11 @@ def mean(
     style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 5000}
     opacity = float(np.clip(1.8 / np.sqrt(count), 0.08, 0.6))
     if pen.kind == "landmarks":
-        dots(scene.ax, scene(np.vstack(sample)), s=6, alpha=min(2 * opacity, 0.8), **style)
+        dots(scene.ax, scene(np.vstack(sample)), s=8, alpha=min(2 * opacity, 0.8), **style)
     else:
         paths = [path for shape in sample for path in pen.paths(scene(shape))]
         lines(scene.ax, paths, linewidths=0.6, alpha=opacity, **style)
-    pen.draw(scene.ax, scene(centre), INK, weight=1.3 if pen.kind == "landmarks" else 2)
+    pen.draw(scene.ax, scene(centre), INK, weight=1.4 if pen.kind == "landmarks" else 2)
     return scene.ax
 
 
@@ -63,7 +63,7 @@ def modes(
     pca: Any,
     n_components: int = 3,
     *,
-    deviations: Sequence[float] = (-2, -1, 0, 1, 2),
+    deviations: Sequence[float] | None = None,
     like: ArrayLike | None = None,
     links: ArrayLike | None = None,
     ax: Axes | None = None,
@@ -77,7 +77,8 @@ def modes(
     n_components
         The rows, or as many as ``pca`` has if that is fewer.
     deviations
-        The columns, in standard deviations of the scores.
+        The columns, in standard deviations of the scores. By default -2 to 2, or a multiple of
+        that if the shapes vary too little to see.
     like
         Needed for curve sets: a real shape, whose curves give the layout.
     """
@@ -86,6 +87,8 @@ def modes(
     check_is_fitted(pca)
     spreads = np.sqrt(pca.explained_variance_)
     rows = min(as_integer(n_components, "n_components", 1), len(spreads))
+    if deviations is None:
+        deviations = [step * visible_magnification(2 * spreads[0]) for step in range(-2, 3)]
     steps = as_numbers(deviations, "deviations")
     if steps.ndim != 1 or not steps.size or not np.isfinite(steps).all():
         raise ValueError(f"deviations must be a list of finite numbers, not {deviations!r}")
