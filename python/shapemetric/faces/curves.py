@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from shapemetric._arrays import FloatArray, as_integer, as_numbers
 from shapemetric.faces import surface
-from shapemetric.faces.cutting import radial_curves, surface_depth
+from shapemetric.faces.cutting import radial_curves
 from shapemetric.faces.frame import Frame
 from shapemetric.faces.locating import locate
 
@@ -33,7 +33,8 @@ def facial_curves(
     vertices, triangles
         Arrays (n, 3): the coordinates, and each triangle's vertex numbers from 0.
     nose_tip
-        The point that the curves start from. By default it is found.
+        The curves start at the surface's point just in front of or behind this one. By default
+        it is found.
     pose
         A rotation (3, 3) whose columns are the face's x, up and forward directions in the mesh's
         coordinates, so that ``vertices @ pose`` faces +z with y up. By default it is found.
@@ -53,7 +54,7 @@ def facial_curves(
 
     Examples
     --------
-    >>> from shapemetric.datasets.faces import make_face
+    >>> from shapemetric.datasets import make_face
     >>> facial_curves(*make_face()).shape
     (40, 101, 3)
     """
@@ -66,34 +67,31 @@ def facial_curves(
         raise ValueError(f"radius must be positive, not {radius}")
 
     points, corners = surface.welded(*surface.checked(vertices, triangles))
-    low, high = points.min(axis=0), points.max(axis=0)
-    if (low == high).all():
+    if len(points) == 1:
         raise surface.NoFaceError("all of its vertices coincide")
-    given = Frame(low / 2 + high / 2, _rotation(pose), np.max(high / 2 - low / 2))
-    points = surface.despiked(given.local(points), corners)
-    tip = None if nose_tip is None else given.local(_argument(nose_tip, "nose_tip", (3,)))
+    # The work is done near the origin and at about size 1, whatever the mesh's place and unit.
+    centre = np.median(points, axis=0)
+    work = Frame(centre, _rotation(pose), np.abs(points - centre).max())
+    points = surface.despiked(work.local(points), corners)
 
-    axes, reach = np.eye(3), 0.0 if radius is None else radius / given.scale
-    if tip is None or pose is None or radius is None:
-        found = locate(points, corners, tip)
-        axes = found.axes if pose is None else axes
-        reach = reach or _RADIUS * found.scale
-    face = Frame(found.origin if tip is None else tip, axes, np.asarray(reach))
+    origin = None if nose_tip is None else work.local(_argument(nose_tip, "nose_tip", (3,)))
+    axes = None if pose is None else np.eye(3)
+    reach = None if radius is None else radius / work.scale
+    if origin is None or axes is None or reach is None:
+        found = locate(points, corners, origin)
+        origin = found.origin if origin is None else origin
+        axes = found.axes if axes is None else axes
+        reach = _RADIUS * found.scale if reach is None else reach
+    face = Frame(origin, axes, reach)
 
-    points = face.local(points)
-    near = np.einsum("ij,ij->i", points, points) < 1.2**2
-    corners = corners[near[corners[:, 0]] | near[corners[:, 1]] | near[corners[:, 2]]]
-    start = np.zeros(3)
-    depth = surface_depth(points, corners)
-    if abs(depth) < 0.05:
-        start[2] = depth
-    curves = radial_curves(points - start, corners, n_curves, n_points, blur) + start
+    curves = radial_curves(face.local(points), corners, n_curves, n_points, blur)
     usable = np.isfinite(curves[:, 0, 0]).sum()
     if usable < n_curves / 5:
         raise surface.NoFaceError(
-            f"only {usable} of {n_curves} curves reach from the tip to the radius"
+            f"only {usable} of {n_curves} curves run from the nose tip to the radius; "
+            "a tightly cropped scan needs a smaller radius"
         )
-    return given.place(face.place(curves.reshape(-1, 3).T)).T.reshape(curves.shape).copy()
+    return np.ascontiguousarray(work.then(face).place(curves.swapaxes(1, 2)).swapaxes(1, 2))
 
 
 def _argument(value: ArrayLike, name: str, shape: tuple[int, ...]) -> FloatArray:

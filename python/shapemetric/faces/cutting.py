@@ -18,18 +18,15 @@ _LONGEST_HOLE, _LONGEST_LACK = 0.2, 0.04
 _JUMP = 0.03  # A longer step between two stations has left the surface.
 
 
-def surface_depth(vertices: FloatArray, triangles: IntArray) -> float:
-    """The greatest z at which the z axis meets the mesh, or NaN."""
-    return float(DepthImage.render(vertices, triangles, np.zeros((2, 2)), 1.0).z[0, 0])
-
-
 def radial_curves(
     vertices: FloatArray, triangles: IntArray, n_curves: int, n_points: int, smoothing: float
 ) -> FloatArray:
     """(n_curves, n_points, 3): the sections by half-planes round the z axis, out to distance 1."""
+    triangles = _near_origin(vertices, triangles)
+    tip = np.array([0, 0, _depth_at_origin(vertices, triangles)])
     angles = 2 * np.pi * np.arange(n_curves) / n_curves
     directions = np.column_stack([-np.sin(angles), np.cos(angles)])  # From +y, anticlockwise.
-    stations = _stations(*_sections(vertices, triangles, directions), n_curves)
+    stations = _stations(*_sections(vertices - tip, triangles, directions), n_curves)
     curves = np.full((n_curves, n_points, 3), np.nan)
     for curve, profile, direction in zip(curves, stations, directions, strict=True):
         found = _without_detours(profile)
@@ -37,7 +34,20 @@ def radial_curves(
         if hole <= _LONGEST_HOLE * _STATIONS and lack <= _LONGEST_LACK * _STATIONS:
             profile = _evenly(profile[found], n_points, smoothing)
             curve[:, :2], curve[:, 2] = np.outer(profile.real, direction), profile.imag
-    return curves
+    return curves + tip
+
+
+def _near_origin(vertices: FloatArray, triangles: IntArray) -> IntArray:
+    """The triangles that are not wholly beyond one side of a cube round the curves."""
+    beyond = np.hstack([vertices > 1.1, vertices < -1.1]) @ (1 << np.arange(6))
+    near: IntArray = triangles[np.bitwise_and.reduce(beyond[triangles.T]) == 0]
+    return near
+
+
+def _depth_at_origin(vertices: FloatArray, triangles: IntArray) -> float:
+    """Where the z axis meets the nose, or 0 if there is a hole."""
+    depth = DepthImage.render(vertices, triangles, np.zeros((2, 2)), 1.0).z[0, 0]
+    return float(depth) if abs(depth) < 0.05 else 0.0
 
 
 def _sections(

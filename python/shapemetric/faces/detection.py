@@ -15,7 +15,7 @@ from shapemetric.faces.surface import NoFaceError
 _PIXELS = 100
 _REACHES = (2, 3, 4, 6, 8, 11, 16, 23, 32)  # In pixels. Each stands for _NOSE_REACH in turn.
 _NOSE_REACH = 20.0  # Millimetres from a nose's tip to its foot.
-_PEAKS = 12
+_PEAKS = 11
 _TIP_PULL = 0.05
 _ROLLS = Rotation.from_rotvec(np.outer([-0.5, 0, 0.5], [0, 0, 1])).as_matrix()
 
@@ -73,9 +73,10 @@ def _peaks(image: DepthImage) -> tuple[FloatArray, FloatArray]:
         i, j = np.nonzero((bend > 0.2) & (bend == ndimage.maximum_filter(bend, 2 * reach + 1)))
         top = np.argsort(-bend[i, j], kind="stable")[:3]
         found += [(bend[a, b], a, b, reach) for a, b in zip(i[top], j[top], strict=True)]
-    if not found:
-        raise NoFaceError("nothing on it stands out as a nose does")
-    _, i, j, reaches = map(np.array, zip(*sorted(found, reverse=True)[:_PEAKS], strict=True))
+    peaks = [peak[1:] for peak in sorted(found, reverse=True)[:_PEAKS]]
+    # In a scan of just one side the nose is on the rim, where no bend shows, but it is foremost.
+    foremost = np.unravel_index(np.where(np.isnan(image.z), -np.inf, z).argmax(), z.shape)
+    i, j, reaches = np.array(peaks + [(*foremost, reach) for reach in _REACHES[-4:-1]]).T
     places = image.corner + image.pixel * np.column_stack([i, j])
     return np.column_stack([places, z[i, j]]), reaches.astype(np.float64)
 
@@ -100,16 +101,15 @@ def _fit(
         weighted = (weights / (1 + (gaps / tolerance) ** 2) ** 2)[:, None] * motions
         normal = weighted @ motions.T + np.diag((0.05 * tolerance / STEP_SIZES) ** 2)
         pull = weighted @ gaps[..., None]
-        # The template's tip is held level with the peak, or it slides down to the lips.
-        normal[:, 4, 4] += _TIP_PULL
-        pull[:, 4, 0] += (
-            _TIP_PULL * np.vecdot(tips - frames.origin, frames.axes[..., 1]) / frames.scale
-        )
+        # The template's tip is held near the peak, or it slides down to the lips.
+        offsets = np.vecdot((tips - frames.origin)[..., None], frames.axes[..., :2], axis=1)
+        normal[:, [3, 4], [3, 4]] += _TIP_PULL
+        pull[:, 3:5, 0] += _TIP_PULL * offsets / frames.scale[:, None]
         step = np.linalg.solve(normal, pull)[..., 0]
         frames = frames.moved(step.clip(-STEP_SIZES, STEP_SIZES))
 
     gaps, weights = misfit(frames)
     scores = template.likeness(samples.points, gaps, weights)
     # A chin or a lip can pass for a small nose, so the frame that explains more wins a near tie.
-    scores *= (frames.scale / frames.scale.max()) ** 0.1
+    scores *= (frames.scale / frames.scale.max()) ** 0.2
     return frames, scores * ((frames.axes[:, 1, 1] > 0.4) & (frames.axes[:, 2, 2] > 0.4))

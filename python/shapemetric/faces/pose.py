@@ -13,7 +13,7 @@ _BOX = np.array([[-64.0, -34.0], [64.0, 88.0]])
 _PIXEL, _SPACING = 1.5, 3.0
 _FROM_TEMPLATE, _FROM_MIRROR = 3.0, 1.0  # How far a face typically lies from each.
 _STIFFNESS = 0.01  # Holds the amount of each of the template's parts near 1.
-_TIP_PULL = 0.1  # Holds the template's nose tip level with the face's.
+_TIP_PULL = 0.002, 0.1  # Holds the template's nose tip to the face's, in x and in y.
 
 
 def settle(vertices: FloatArray, triangles: IntArray, frame: Frame) -> tuple[Frame, float]:
@@ -49,7 +49,7 @@ def _fit(image: DepthImage) -> Frame:
     sideways = np.isin(np.arange(len(motions)), [1, 2, 3])[:, None]  # Yaw, roll and x.
     odd_motions = motions * sideways
     holds = np.append(1e-3 / STEP_SIZES**2, np.full(len(samples.parts), _STIFFNESS))
-    holds[4] = _TIP_PULL
+    holds[3:5] = _TIP_PULL
 
     frame = Frame(np.zeros(3), np.eye(3), np.array(1.0))
     changes, step = np.zeros(len(samples.parts)), np.zeros(len(motions))
@@ -59,12 +59,12 @@ def _fit(image: DepthImage) -> Frame:
         paired = np.isfinite(odd)
         odd, even = np.where(paired, odd, 0), np.where(paired, gaps - odd, np.where(seen, gaps, 0))
         # Where only one side is seen the template has a small say in the plane as well.
-        even_motions = motions * np.where(sideways, 0.2 * ~paired, 1)
+        even_motions = motions * np.where(sideways, 0.02 * ~paired, 1)
         by_even = even_motions * (gentle * seen * (2 - paired) / (_FROM_TEMPLATE**2 + even**2))
         by_odd = odd_motions * (gentle * paired / (_FROM_MIRROR**2 + odd**2))
-        wanted = np.append([0, 0, 0, 0, _tip(image, frame)[1], 0, 0], -changes)
-        step = 0.2 * step + np.linalg.solve(  # The momentum halves the number of steps.
-            by_even @ even_motions.T + by_odd @ odd_motions.T + np.diag(holds),
+        wanted = np.append([0, 0, 0, *_tip(image, frame)[:2], 0, 0], -changes)
+        step = 0.2 * step + np.linalg.solve(  # The momentum saves steps.
+            by_even @ (motions * ~(sideways & paired)).T + by_odd @ odd_motions.T + np.diag(holds),
             by_even @ even + by_odd @ odd + holds * wanted,
         )
         size = np.abs(step[:7] / STEP_SIZES).max()
@@ -81,7 +81,6 @@ def _tip(image: DepthImage, frame: Frame) -> FloatArray:
     z = _gaps(image, frame, np.array([x.ravel(), y.ravel(), np.zeros(x.size)])).reshape(x.shape)
     if np.isnan(z).all():
         raise NoFaceError("no nose was found")
-    z = np.where(np.isnan(z), z[:, ::-1], z)
     summit = np.nanmax(z)
     if (hole := np.isnan(z)).any():  # Scanners often lose the shiny tip: continue its surroundings.
         quadric = np.stack([np.ones_like(x), x, y, x * x, y * y], axis=-1)

@@ -67,7 +67,7 @@ def likeness(points: FloatArray, gaps: FloatArray, weights: FloatArray) -> Float
     Only the relief beyond a quadric counts, since anything rounded has the rest. With reliefs a
     and b it is 2 <a, b> / (<a, a> + <b, b>), so a plane or a sphere scores about 0. ``weights``
     are the samples', or 0 where nothing is seen. A small patch of anything can fit, so the score
-    falls once less than half is seen.
+    falls once less than 40% is seen.
     """
     x, y, z = points / 50
     quadric = np.array([np.ones_like(x), x, y, x * x, x * y, y * y])
@@ -76,5 +76,5 @@ def likeness(points: FloatArray, gaps: FloatArray, weights: FloatArray) -> Float
     rounded = np.linalg.solve(weighted @ quadric.T + 1e-9 * np.eye(6), weighted @ both)
     a, b = np.moveaxis(both - quadric.T @ rounded, -1, 0)
     score = 2 * np.vecdot(weights, a * b) / (np.vecdot(weights, a * a + b * b) + 1e-9)
-    discounted: FloatArray = score * np.minimum(2 * weights.sum(axis=-1), 1)
+    discounted: FloatArray = score * np.minimum(2.5 * weights.sum(axis=-1), 1)
     return discounted
