@@ -1,0 +1,94 @@
+"""``shapemetric distances``: the matrix of distances."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shapemetric._arrays import FloatArray
+from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.options import (
+    Subparsers,
+    add_jobs_option,
+    add_metric_options,
+    metric_from,
+    show_progress,
+)
+from shapemetric.cli.output import write_csv
+
+if TYPE_CHECKING:
+    from shapemetric.shapes import Shapes
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "distances",
+        help="write the distances between all pairs of shapes",
+        description="Write the distances between all pairs of shapes. If a run with -o is "
+        "interrupted, the same command resumes it from the folder FILE.partial.",
+    )
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="a .csv or .npy file (default: CSV on standard output)",
+    )
+    parser.add_argument(
+        "--against",
+        nargs="+",
+        metavar="INPUT",
+        help="other shapes, for the columns (default: the same shapes)",
+    )
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers do the work"
+    )
+    add_jobs_option(parser)
+    add_metric_options(parser)
+    add_input_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from shapemetric.distributed._checkpoint import Checkpoint
+    from shapemetric.distributed._matrix import MatrixJob
+
+    output: Path | None = arguments.output
+    checkpoint = None
+    if output is not None:
+        _check_output(output, [*arguments.inputs, *(arguments.against or ())])
+        is_stream = output.is_fifo() or output.is_char_device()
+        if _is_npy(output) or not is_stream:
+            checkpoint = Checkpoint(output)
+
+    rows = read_inputs(arguments.inputs, arguments)
+    against = read_inputs(arguments.against, arguments) if arguments.against else None
+    columns = rows if against is None else against
+    metric = metric_from(arguments, rows)
+    job = MatrixJob(metric, rows, against, n_jobs=arguments.jobs, progress=show_progress())
+
+    if output is None or checkpoint is None:
+        _write_table(job.to_memory(arguments.scheduler), rows, columns, output)
+        return
+    job.to_disk(arguments.scheduler, checkpoint)
+    if _is_npy(output):
+        checkpoint.publish()
+    else:
+        _write_table(checkpoint.read(), rows, columns, output)
+        checkpoint.discard()
+
+
+def _is_npy(output: Path) -> bool:
+    return output.suffix.lower() == ".npy"
+
+
+def _check_output(output: Path, inputs: list[str]) -> None:
+    if output.suffix.lower() not in (".csv", ".npy", ".txt", ""):
+        raise ValueError(f"{output}: distances are written as .csv or .npy, not {output.suffix}")
+    if output.resolve() in (Path(path).resolve() for path in inputs):
+        raise ValueError(f"{output} is also an input; write the distances to another file")
+
+
+def _write_table(matrix: FloatArray, rows: "Shapes", columns: "Shapes", path: Path | None) -> None:
+    lines = ([name, *line.tolist()] for name, line in zip(rows.names, matrix, strict=True))
+    write_csv(["name", *columns.names], lines, path)
