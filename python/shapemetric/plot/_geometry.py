@@ -100,9 +100,9 @@ def visible_magnification(distance: float) -> int:
 
 def turned_onto(metric: Metric, reference: ArrayLike, shape: ArrayLike) -> FloatArray:
     """``shape``, flattened, in the rotation that matches ``reference``."""
-    match = metric.align(reference, shape)
-    # The curves of a curve set each have a rotation of their own, so the set keeps its pose.
-    return flatten(shape) if isinstance(match, list) else flatten(shape) @ match.rotation.T
+    if isinstance(metric, CurveSetMetric):
+        return flatten(metric.assemble(shape, reference))
+    return np.asarray(flatten(shape) @ metric.align(reference, shape).rotation.T)
 
 
 def most_complete(shapes: Collection) -> Any:

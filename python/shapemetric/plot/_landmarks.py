@@ -40,9 +40,12 @@ def landmarks(
     points = scene(np.array(flat))
     classes.scatter(scene.ax, points if scene.ax.name == "3d" else points[..., :2])
     classes.legend(scene.ax)
+    if points.shape[2] == 2:
+        scene.ax.set_axis_on()
+        chart(scene.ax, "x", "y")
     if points.shape[1] <= _MOST_NUMBERED:
         centres = np.ma.masked_invalid(points).mean(axis=0).filled(np.nan)
-        _number(scene.ax, centres, np.flatnonzero(np.isfinite(centres[:, 0])), 6)
+        _number(scene.ax, centres, np.flatnonzero(np.isfinite(centres[:, 0])), 7)
     return scene.ax
 
 
@@ -102,8 +105,8 @@ def importance(learner: Any, *, links: ArrayLike | None = None, ax: Axes | None 
 
 def _number(ax: Any, points: FloatArray, which: Iterable[int], gap: float) -> None:
     """Writes each number ``gap`` typographic points from its landmark, away from the others."""
-    style = {"size": 8, "color": INK, "zorder": 5, "va": "center"}
-    halo = [withStroke(linewidth=2, foreground="white")]
+    style = {"size": 9, "color": INK, "zorder": 5, "va": "center"}
+    halo = [withStroke(linewidth=3, foreground="white")]
     for i in which:
         if ax.name == "3d":
             ax.text(*points[i], f"   {i + 1}", path_effects=halo, **style)

@@ -8,7 +8,15 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers
-from shapemetric.plot._geometry import box, drawable, turned_onto, view_of, visible_magnification
+from shapemetric.metrics.curve_set import CurveSetMetric
+from shapemetric.plot._geometry import (
+    box,
+    drawable,
+    flatten,
+    turned_onto,
+    view_of,
+    visible_magnification,
+)
 from shapemetric.plot._layout import chart, fitted, flat_axes, frame, moved, padded
 from shapemetric.plot._pen import Pen, kind_of
 from shapemetric.plot._style import GREY, Classes, column
@@ -95,8 +103,11 @@ def morphospace(
             pen.draw(ax, moved(cell, place, size), GREY, weight=0.7, fill=0.12, zorder=1)
     elif shapes == "sample":
         size = 0.085 * sides.max()
-        reference = getattr(model, "mean_", central)
-        (typical,) = drawable(metric, [reference], central)
+        # A computed curve set has lost its layout.
+        reference = (
+            central if isinstance(metric, CurveSetMetric) else getattr(model, "mean_", central)
+        )
+        typical = flatten(reference)
         pen, view = Pen.of(metric, typical, links), view_of(typical)
         for i in _spread(places, 1.05 * size):
             shape = moved(

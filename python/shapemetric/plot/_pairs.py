@@ -14,7 +14,7 @@ from shapemetric.metrics.results import Alignment
 from shapemetric.plot._geometry import drawable, flatten, view_of
 from shapemetric.plot._layout import Grid, Scene, fitted, rows_and_columns
 from shapemetric.plot._pen import Pen, dots, lines
-from shapemetric.plot._style import BLUE, GREY, RED, legend
+from shapemetric.plot._style import BLUE, GREY, INK, RED, legend
 
 
 def matched_rows(match: Alignment, count: int) -> FloatArray:
@@ -73,7 +73,8 @@ def alignment(
 def _draw_match(
     ax: Axes, pen: Pen, first: FloatArray, second: FloatArray, pairs: FloatArray, weight: float
 ) -> None:
-    lines(ax, pairs, colors=GREY, linewidths=0.4 * weight, zorder=1)
+    joining = INK if pen.kind == "landmarks" else GREY
+    lines(ax, pairs, colors=joining, linewidths=0.45 * weight, zorder=1)
     for side, (shape, colour) in enumerate([(first, BLUE), (second, RED)]):
         pen.draw(ax, shape, colour, weight=weight)
         if pen.kind != "landmarks":

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from shapemetric._arrays import FloatArray
 from shapemetric.metrics.base import Metric
 from shapemetric.plot._geometry import as_links, known, neighbour_links, pieces
+from shapemetric.plot._style import INK
 
 
 def kind_of(metric: Metric) -> str:
@@ -54,6 +55,14 @@ def _faded(colour: str, nearness: FloatArray) -> FloatArray:
     return np.asarray(1 - nearness[:, None] * (1 - to_rgba_array(colour)))
 
 
+def _joined(segments: FloatArray) -> FloatArray:
+    """Segments (n, 2, dim) as one path, broken by NaN where one does not start at the last's end."""
+    rows = np.pad(segments, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    keep = np.ones(rows.shape[:2], dtype=bool)
+    keep[:-1, 1:] = (segments[:-1, 1] != segments[1:, 0]).any(axis=1, keepdims=True)
+    return np.asarray(rows[keep])
+
+
 @dataclass(frozen=True)
 class Pen:
     """Draws flattened shapes of one kind."""
@@ -87,9 +96,11 @@ class Pen:
     ) -> None:
         """One shape. ``fill`` is the opacity inside a planar outline."""
         paths = self.paths(shape)
+        width = weight * (0.6 if len(paths) > 8 else 1)
         projected = shape.shape[1] == 3 and ax.name != "3d"
         if self.kind == "landmarks":
-            lines(ax, paths, colors=colour, linewidths=0.6 * weight, alpha=0.55, zorder=zorder)
+            links = paths if ax.name == "3d" or not paths else [_joined(np.array(paths))]
+            lines(ax, links, colors=colour, linewidths=0.6 * weight, alpha=0.55, zorder=zorder)
             points = known(shape)[: np.isfinite(shape[:, 0]).sum()]
             size = weight**2 * np.clip(60 / max(len(points), 1), 2.5, 5)
             if projected and len(points):
@@ -99,14 +110,16 @@ class Pen:
                 dots(ax, points, s=size, color=colour, zorder=zorder)
         elif projected and paths:
             segments = np.concatenate([np.stack([p[:-1], p[1:]], axis=1) for p in paths])
-            segments = segments[np.argsort(segments[:, 0, 2])]
-            colours = _faded(colour, _nearness(segments[:, 0]))
-            lines(ax, segments, colors=colours, linewidths=weight, zorder=zorder)
+            # One path for each of a few shades keeps vector files small.
+            steps = np.round(10 * _nearness(segments[:, 0])) / 10
+            shades = np.unique(steps)
+            layers = [_joined(segments[steps == shade]) for shade in shades]
+            lines(ax, layers, colors=_faded(colour, shades), linewidths=width, zorder=zorder)
         else:
             if fill and self.kind == "outlines" and len(paths) == 1 and shape.shape[1] == 2:
                 inside = PolyCollection(paths, color=colour, alpha=fill, lw=0, zorder=zorder)
                 ax.add_collection(inside, autolim=False)
-            lines(ax, paths, colors=colour, linewidths=weight, zorder=zorder)
+            lines(ax, paths, colors=colour, linewidths=width, zorder=zorder)
 
     def draw_change(
         self, ax: Axes, start: FloatArray, end: FloatArray, colour: str, weight: float = 1.0
@@ -114,5 +127,5 @@ class Pen:
         """``end`` over a grey ``start``. A stalk joins each landmark to where it was."""
         self.draw(ax, start, "#A8A8A8", weight=0.8 * weight, zorder=1)
         if self.kind == "landmarks":
-            lines(ax, np.stack([start, end], axis=1), colors=colour, linewidths=0.7 * weight)
+            lines(ax, np.stack([start, end], axis=1), colors=INK, linewidths=0.55 * weight)
         self.draw(ax, end, colour, weight=weight, fill=0.12)
