@@ -56,7 +56,7 @@ double ElasticMetric::rough_distance(PreparedView a, PreparedView b) const {
 double ElasticMetric::seconds_per_distance(Index rows, Index dim) const {
   const auto size = static_cast<double>(dim);
   const double rotations = dim > 3 ? 3e-6 * size * size * size : 0;
-  return 2e-7 * static_cast<double>(std::max<Index>(rows, 50)) * size + rotations;
+  return 1e-7 * static_cast<double>(std::max<Index>(rows, 50)) * size + rotations;
 }
 
 }  // namespace shapemetric

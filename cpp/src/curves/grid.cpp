@@ -1,14 +1,14 @@
 #include "grid.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <stdexcept>
 
 namespace shapemetric::curves {
 namespace {
 
 // The mean of q over each of out's equal shares of the curve, up to a common factor.
-void average(PreparedView q, Eigen::Ref<Points> out) {
+void average(PreparedView q, Eigen::Ref<Eigen::MatrixXf> out) {
   const Index from = q.rows(), to = out.rows();
   for (Index axis = 0; axis < q.cols(); ++axis) {
     // Lengths are in units of 1 / (from * to).
@@ -20,7 +20,7 @@ void average(PreparedView q, Eigen::Ref<Points> out) {
         sum += static_cast<double>(to) * value;
         room -= to;
       } else {
-        out(i++, axis) = sum + static_cast<double>(room) * value;
+        out(i++, axis) = static_cast<float>(sum + static_cast<double>(room) * value);
         sum = static_cast<double>(to - room) * value;
         room += from - to;
       }
@@ -28,92 +28,166 @@ void average(PreparedView q, Eigen::Ref<Points> out) {
   }
 }
 
-// Walks back from (n, n). `choice` gives the number of the last step to a cell.
-template <class Choice>
-void trace(int n, Node start, const Choice& choice, Path& path) {
-  path.resize(n + 1);
-  auto node = path.end();
-  for (int i = n, j = n; i > 0;) {
-    *--node = {start.i + i, start.j + j};
-    const Step& step = kSteps[choice(i, j)];
-    i -= step.a;
-    j -= step.b;
+void trace_path(const Kernel& kernel, TraceTask task, Node start, Path& path) {
+  const int n = task.pair.n;
+  if (!(std::abs(task.table[task.row[n] + n * task.column_stride]) < 2)) {
+    throw std::logic_error("no path reaches the end of the grid");
   }
-  *--node = start;
-  path.erase(path.begin(), node);
+  path.resize(n + 1);
+  task.nodes_end = path.data() + n + 1;
+  const int count = kernel.trace(task);
+  std::transform(path.end() - count, path.end(), path.begin(),
+                 [start](Node node) { return Node{start.i + node.i, start.j + node.j}; });
+  path.resize(count);
 }
+
+// kRamps[a][b][k] = k b / a: how far a step has moved along b after k rows.
+constexpr auto kRamps = [] {
+  std::array<std::array<std::array<float, 8>, kLongestStep + 1>, kLongestStep + 1> ramps{};
+  for (const Step& step : kSteps) {
+    for (int k = 0; k < 8; ++k) {
+      ramps[step.a][step.b][k] = static_cast<float>(k * step.b) / static_cast<float>(step.a);
+    }
+  }
+  return ramps;
+}();
 
 }  // namespace
 
-Strip::Strip(PreparedView q, int n, bool closed, bool reversed)
-    : rows_(closed ? 2 * n : n, q.cols()),
-      columns_(Eigen::MatrixXf::Zero(rows_.rows() + Index{3} * kMargin, q.cols())) {
-  const Index dim = q.cols(), size = n * dim;
-  Eigen::Map<Vector> once(rows_.data(), size);
+Strip::Strip(PreparedView q, int n, bool closed)
+    : values_(Eigen::MatrixXf::Zero((closed ? 2 * n : n) + 2 * kMargin, q.cols())) {
+  auto once = values_.middleRows(kMargin, n);
   if (n == q.rows()) {
-    std::copy_n(q.data(), size, once.data());
+    once = q.cast<float>();
   } else {
-    average(q, rows_.topRows(n));
+    average(q, once);
     once.normalize();
   }
-  if (reversed) {
-    rows_.topRows(n).colwise().reverseInPlace();
-    once = -once;
-  }
-  if (closed) std::copy_n(once.data(), size, rows_.data() + size);
-  for (Index axis = 0; axis < dim; ++axis) {
-    float* column = &columns_(kMargin, axis);
-    for (Index j = 0; j < n; ++j) column[j] = static_cast<float>(once[j * dim + axis]);
-    if (closed) std::copy_n(column, n, column + n);
+  if (closed) values_.middleRows(kMargin + n, n) = once;
+}
+
+Strip Strip::reversed() const {
+  Strip result;
+  result.values_ = -values_.colwise().reverse();
+  return result;
+}
+
+Lanes::Lanes(const Kernel& kernel, int n, int dim, bool closed, int spacing)
+    : kernel_(kernel),
+      closed_(closed),
+      spacing_(spacing),
+      pair_{n, dim, {}, {}},
+      matrices_(kLanes, dim * dim),
+      turned_(kLongestStep * dim * kLanes),
+      table_((n + 1 + kLongestStep) * (n + 1 + kLongestStep) * kLanes),
+      place_(n + kLongestStep),
+      row_(n + 1) {
+  // A closed b is dealt into `spacing` runs, so that the lanes' segments lie side by side.
+  const int run = n / spacing + kLanes + 1;
+  if (closed) spaced_.resize(Index{run} * spacing, dim);
+  place_.setZero();
+  for (int j = 0; j < n; ++j)
+    place_[kLongestStep + j] = closed ? j % spacing * run + j / spacing : j;
+  for (int i = 0; i <= n; ++i) {
+    row_[i] = ((i + kLongestStep) * (n + 1 + kLongestStep) + kLongestStep) * kLanes;
   }
 }
 
-Path trace_lane(const float* table, int n, int lane, int start) {
-  const auto choice = [&](int i, int j) {
-    return std::bit_cast<int>(table[((i + 2) * (n + 3) + j + 2) * kLanes + lane]) & 7;
-  };
-  Path path;
-  trace(n, {0, start}, choice, path);
-  return path;
-}
-
-Band::Band(int n, int dim)
-    : n_(n),
-      dim_(dim),
-      a_(Eigen::VectorXf::Zero(Index{n + kLongestStep} * dim)),
-      first_column_(n + 1 + kLongestStep),
-      choices_(Index{n + 1} * kLanes) {}
-
-Node Band::follow(const Path& path, int path_segments, double cut) {
-  const int steps = static_cast<int>(path.size()) - 1, first = static_cast<int>(cut * steps);
-  const double scale = static_cast<double>(n_) / path_segments;
-  const Node origin = path[first];
-  const auto rescaled = [&](int index) { return static_cast<int>(std::lrint(index * scale)) % n_; };
-  start_ = {rescaled(origin.i), rescaled(origin.j)};
-
-  int* columns = first_column_.data() + kLongestStep;
-  std::fill(first_column_.data(), columns + 1, -kLanes / 2);
-  Node from{0, 0};
-  int row = 1;
-  for (int k = first + 1; k <= first + steps; ++k) {
-    const Node node = path[k > steps ? k - steps : k];
-    const int lap = k > steps ? path_segments : 0;
-    const Node to{node.i + lap - origin.i, node.j + lap - origin.j};
-    const double slope = static_cast<double>(to.j - from.j) / (to.i - from.i);
-    const double intercept = (from.j - slope * from.i) * scale + 1 - 1e-6;
-    for (; row * path_segments <= to.i * n_; ++row) {
-      columns[row] = static_cast<int>(intercept + slope * row) - kLanes / 2;
+void Lanes::load(const Strip& a, const Strip& b, int start) {
+  start_ = start;
+  pair_.a = a.from(0);
+  pair_.b = b.from(0);
+  Pair slid = pair_;
+  slid.b = b.from(-kLanes / 2);
+  if (closed_) {
+    const Index run = spaced_.rows() / spacing_;
+    for (int axis = 0; axis < pair_.dim; ++axis) {
+      const float* column = pair_.b.values + Index{axis} * pair_.b.stride;
+      for (int phase = 0; phase < spacing_; ++phase) {
+        for (int k = 0, j = start + phase; k < run; ++k, j += spacing_) {
+          if (j >= pair_.n) j -= pair_.n;
+          spaced_(phase * run + k, axis) = column[j];
+        }
+      }
     }
-    from = to;
+    slid.b = {spaced_.data(), static_cast<int>(spaced_.rows())};
   }
-  return start_;
+  kernel_.shifts(slid, place_.data() + kLongestStep, matrices_.data());
 }
 
-void Band::solve(const Kernel& kernel, const Strip& b, bool all_steps, Path& path) {
-  const int* columns = first_column_.data() + kLongestStep;
-  kernel.band(
-      {n_, dim_, all_steps, a(), b.columns() + start_.j, b.stride(), columns, choices_.data()});
-  trace(n_, start_, [&](int i, int j) { return choices_[i * kLanes + j - columns[i]]; }, path);
+std::array<float, kLanes> Lanes::solve() {
+  Pair pair = pair_;
+  if (closed_) pair.b = {spaced_.data(), static_cast<int>(spaced_.rows())};
+  // On a closed curve, a path that strays far from this start's diagonal is near another's.
+  const int reach = closed_ ? std::max(pair.n / 4, kLongestStep) : pair.n;
+  kernel_.lanes({pair, place_.data() + kLongestStep, closed_, reach, matrices_.data(),
+                 turned_.data(), table_.data() + row_[0]});
+  std::array<float, kLanes> scores{};
+  for (int k = 0; k < kLanes; ++k) scores[k] = table_[table_.size() - kLanes + k] - kOrigin;
+  return scores;
+}
+
+void Lanes::trace(int lane, Path& path, float* covariance) const {
+  const int start = closed_ ? (start_ + lane * spacing_) % pair_.n : 0;
+  Pair pair = pair_;
+  pair.b.values += start;
+  trace_path(kernel_, {pair, table_.data() + lane, row_.data(), kLanes, nullptr, covariance},
+             {0, start}, path);
+}
+
+Band::Band(const Kernel& kernel, int n, int dim, bool closed)
+    : kernel_(kernel),
+      n_(n),
+      dim_(dim),
+      closed_(closed),
+      centres_(n + 8),
+      turned_((n + 2 * kMargin) * dim),
+      table_((n + 1) * kLanes),
+      first_column_(Eigen::VectorXi::Constant(kLongestStep + n + 1, -kLanes / 2)),
+      row_(n + 1) {}
+
+// Sets the band's columns and returns its first node. No loop here branches on the path, as
+// mispredictions cost as much as the quick programme itself.
+Node Band::centre_on(const Path& path) {
+  const int steps = static_cast<int>(path.size()) - 1, cut = closed_ ? steps / 2 : 0;
+  const int segments = path.back().i - path.front().i;
+  for (int k = 0, i = 0, j = 0; k < steps; ++k) {
+    const Node* from = &path[cut + k < steps ? cut + k : cut + k - steps];
+    const int a = from[1].i - from->i, b = from[1].j - from->j;
+    centres_.segment<8>(i) =
+        Eigen::Array<float, 8, 1>::Map(kRamps[a][b].data()) + static_cast<float>(j);
+    i += a;
+    j += b;
+  }
+
+  // Rounded up, so that the band lies evenly about the path.
+  constexpr float kUp = 0.95F;
+  int* first = first_column_.data() + kLongestStep;
+  const float scale = static_cast<float>(n_) / static_cast<float>(segments), back = 1 / scale;
+  if (segments == n_) {
+    for (int i = 1; i < n_; ++i) first[i] = static_cast<int>(centres_[i] + kUp) - kLanes / 2;
+  } else {
+    centres_[segments] = static_cast<float>(segments);
+    for (int i = 1; i < n_; ++i) {
+      const float at = static_cast<float>(i) * back;
+      const int k = static_cast<int>(at);
+      const float j = centres_[k] + (at - static_cast<float>(k)) * (centres_[k + 1] - centres_[k]);
+      first[i] = static_cast<int>(j * scale + kUp) - kLanes / 2;
+    }
+  }
+  first[n_] = n_ - kLanes / 2;
+  for (int i = 0; i <= n_; ++i) row_[i] = i * kLanes - first[i];
+
+  const auto rescaled = [&](int index) { return (index * n_ + segments / 2) / segments % n_; };
+  return {rescaled(path[cut].i), rescaled(path[cut].j)};
+}
+
+void Band::improve(const Strip& a, const Strip& b, bool all_steps, Path& path, float* matrix) {
+  const Node start = centre_on(path);
+  const Pair pair{n_, dim_, a.from(start.i), b.from(start.j)};
+  kernel_.band({pair, all_steps, matrix, first_column_.data() + kLongestStep, turned_.data(),
+                table_.data()});
+  trace_path(kernel_, {pair, table_.data(), row_.data(), 1, nullptr, matrix}, start, path);
 }
 
 }  // namespace shapemetric::curves

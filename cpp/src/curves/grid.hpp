@@ -1,4 +1,4 @@
-// Two curves at one resolution, laid out for the kernel.
+// Two curves at one resolution, laid out for the kernel, and the two programmes on them.
 #pragma once
 
 #include <array>
@@ -9,45 +9,67 @@
 
 namespace shapemetric::curves {
 
-/// The square-root velocity of one curve, averaged down to n segments and scaled to unit norm.
+/// A square-root velocity in float32, averaged down to n segments and scaled to unit norm.
 /// A closed curve is written out twice, so that no index needs a modulo.
 class Strip {
  public:
   Strip() = default;
-  Strip(PreparedView q, int n, bool closed, bool reversed);
+  Strip(PreparedView q, int n, bool closed);
 
-  /// (n or 2 n, dim).
-  [[nodiscard]] const double* rows() const { return rows_.data(); }
-  /// columns()[axis * stride() + j], with kMargin entries in front and more behind.
-  [[nodiscard]] const float* columns() const { return columns_.data() + kMargin; }
-  [[nodiscard]] int stride() const { return static_cast<int>(columns_.rows()); }
+  /// The same curve run backwards.
+  [[nodiscard]] Strip reversed() const;
+  [[nodiscard]] Columns from(int segment) const {
+    return {values_.data() + kMargin + segment, static_cast<int>(values_.rows())};
+  }
 
  private:
-  Points rows_;
-  Eigen::MatrixXf columns_;
+  Eigen::MatrixXf values_;
 };
 
-/// The path to (n, n) in one lane of a LaneTask's table, moved to start at column `start`.
-Path trace_lane(const float* table, int n, int lane, int start);
-
-/// The programme in a band of columns around an earlier path.
-class Band {
+/// The programme from kLanes starts or rotations at once, over the whole grid.
+class Lanes {
  public:
-  Band(int n, int dim);
+  Lanes(const Kernel& kernel, int n, int dim, bool closed, int spacing);
 
-  /// Centres the band on a path over `path_segments` segments. A closed one is cut open at the node
-  /// that is `cut` of the way along, which frees its old start. Returns the new first node.
-  Node follow(const Path& path, int path_segments, double cut);
-  /// (n, dim): for the caller to fill with a's rotated rows, from the first node on.
-  [[nodiscard]] float* a() { return a_.data() + Index{kLongestStep} * dim_; }
-  /// Replaces `path` with the best one in the band.
-  void solve(const Kernel& kernel, const Strip& b, bool all_steps, Path& path);
+  /// Puts b's segment start + k * spacing against a's first in lane k, if the curves are closed.
+  void load(const Strip& a, const Strip& b, int start);
+  /// (kLanes, dim * dim), each row a matrix read row by row. load() leaves the covariance of each
+  /// lane's rigid match here, for the caller to replace with a rotation. An open curve's lanes all
+  /// have one start, so they get the covariances with b slid by -kLanes / 2, and so on.
+  Eigen::MatrixXf& matrices() { return matrices_; }
+  /// Returns each lane's inner product.
+  std::array<float, kLanes> solve();
+  /// A solved lane's path, and the row-major covariance along it.
+  void trace(int lane, Path& path, float* covariance) const;
 
  private:
+  const Kernel& kernel_;
+  bool closed_;
+  int spacing_, start_ = 0;
+  Pair pair_;
+  Eigen::MatrixXf matrices_, spaced_;
+  Eigen::VectorXf turned_, table_;
+  Eigen::VectorXi place_, row_;
+};
+
+/// The programme in a band of kLanes columns around an earlier path.
+class Band {
+ public:
+  Band(const Kernel& kernel, int n, int dim, bool closed);
+
+  /// Replaces `path`, which may be over fewer segments, with the best one near it under the
+  /// row-major `matrix`, and that with the covariance along it. A closed path is cut open at its
+  /// middle, which frees its old start. Quick steps cannot follow a path made of all steps.
+  void improve(const Strip& a, const Strip& b, bool all_steps, Path& path, float* matrix);
+
+ private:
+  Node centre_on(const Path& path);
+
+  const Kernel& kernel_;
   int n_, dim_;
-  Node start_{};
-  Eigen::VectorXf a_;
-  Eigen::VectorXi first_column_, choices_;
+  bool closed_;
+  Eigen::VectorXf centres_, turned_, table_;
+  Eigen::VectorXi first_column_, row_;
 };
 
 }  // namespace shapemetric::curves

@@ -1,6 +1,7 @@
 // The search for the best rotation, warp and start point between two square-root velocities.
 #pragma once
 
+#include "kernel/dispatch.hpp"
 #include "path.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
 
@@ -16,7 +17,8 @@ struct Match {
 };
 
 /// a and b are (n, dim), with unit Frobenius norm. Swapping them gives the inverse match.
-Match best_match(PreparedView a, PreparedView b, const ElasticOptions& options);
+Match best_match(PreparedView a, PreparedView b, const ElasticOptions& options,
+                 const Kernel& kernel = active_kernel());
 
 /// An estimate of best_match's distance from the coarse stage alone.
 double rough_match(PreparedView a, PreparedView b, const ElasticOptions& options);

@@ -14,6 +14,17 @@ std::vector<Piece> pieces(const Path& path, int segments) {
   return all;
 }
 
+double mean_shift(const Path& path) {
+  // The trapezium rule, with i + j as the parameter.
+  long long sum = 0;
+  for (std::size_t k = 1; k < path.size(); ++k) {
+    const Node from = path[k - 1], to = path[k];
+    sum += 1LL * (from.j - from.i + to.j - to.i) * (to.i + to.j - from.i - from.j);
+  }
+  const double n = path.back().i - path.front().i;
+  return static_cast<double>(sum) / (4 * n * n);
+}
+
 Path swapped(const Path& path, int segments, bool reversed) {
   Path result;
   result.reserve(path.size());

@@ -4,14 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "kernel/steps.hpp"
+#include "kernel/kernel.hpp"
 
 namespace shapemetric::curves {
-
-/// Vertex i of a meets vertex j of b.
-struct Node {
-  int i, j;
-};
 
 /// A warp that is linear between its nodes, each one of the kernel's steps from the last. For n
 /// segments it ends n beyond where it starts. An open one starts at (0, 0); a closed one starts
@@ -48,6 +43,9 @@ struct Piece {
 
 /// The path cut at every vertex of either curve, in order.
 std::vector<Piece> pieces(const Path& path, int segments);
+
+/// The mean of j - i along the path, as a share of the curve.
+double mean_shift(const Path& path);
 
 /// The same match with the curves swapped. If the path ran along b reversed, this runs along a
 /// reversed.

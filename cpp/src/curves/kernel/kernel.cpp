@@ -21,53 +21,105 @@ namespace {
 constexpr int kWidth = KERNEL_WIDTH;
 constexpr float kUnreachable = -1e30F;
 
+// A step spans at most 8 columns, so tracing has no use for wider vectors.
+constexpr int kSpan = 8, kSpanWidth = kWidth < kSpan ? kWidth : kSpan;
+
 #if KERNEL_WIDTH == 1
 using Floats = float;
 using Ints = int;
+using SpanFloats = float;
 #else
 using Floats = float __attribute__((vector_size(4 * kWidth)));
 using Ints = int __attribute__((vector_size(4 * kWidth)));
+using SpanFloats = float __attribute__((vector_size(4 * kSpanWidth)));
 #endif
 
 INLINE Floats splat(float value) {
   return value - Floats{};
 }
 
-INLINE Floats load(const float* from) {
-  Floats value;
+template <class Values = Floats>
+INLINE Values load(const float* from) {
+  Values value;
   std::memcpy(&value, from, sizeof value);
   return value;
 }
 
+// Not memcpy: after a store of bytes the compiler reloads every pointer.
 template <class Values>
-INLINE void store(void* to, Values value) {
-  std::memcpy(to, &value, sizeof value);
+INLINE void store(float* to, Values value) {
+#if KERNEL_WIDTH == 1
+  *to = value;
+#else
+  typedef Values Unaligned __attribute__((aligned(4)));
+  *reinterpret_cast<Unaligned*>(to) = value;
+#endif
 }
 
-// Writes a step's number over a value's lowest bits, so that one maximum also finds the argmax.
-INLINE Floats tagged(Floats value, int step) {
-  return __builtin_bit_cast(Floats, (__builtin_bit_cast(Ints, value) & ~7) | step);
+template <class Values>
+INLINE Values larger(Values x, Values y) {
+  return x > y ? x : y;
 }
 
-// window[r][c] is the inner product of the segments r + 1 and c + 1 before the step's end.
+INLINE int smaller(int x, int y) {
+  return x < y ? x : y;
+}
+
+consteval int longest_of(int steps) {
+  int longest = 1;
+  for (int s = 0; s < steps; ++s) longest = kSteps[s].a > longest ? kSteps[s].a : longest;
+  return longest;
+}
+
+// `before` plus the gain of step S, with the step written over the lowest bits, so that one maximum
+// also finds the best step. window[r][c] is the inner product of the segments r + 1 and c + 1
+// before the step's end. Straight steps add theirs up first, and so share their sums.
 template <int S, int Size>
-INLINE Floats add_gain(Floats sum, const Floats (&window)[Size][Size]) {
+INLINE Ints through(Floats before, const Floats (&window)[Size][Size]) {
   constexpr int a = kSteps[S].a, b = kSteps[S].b, count = kSteps[S].count;
-  UNROLL for (int k = 0; k < count; ++k) {
-    const Crossing& at = kSteps[S].crossings[k];
-    sum += static_cast<float>(at.weight) * window[a - 1 - at.i][b - 1 - at.j];
+  if constexpr (a == 1 || b == 1) {
+    Floats sum = window[0][0];
+    UNROLL for (int k = 1; k < count; ++k) sum += a == 1 ? window[0][k] : window[k][0];
+    before += static_cast<float>(kSteps[S].crossings[0].weight) * sum;
+  } else {
+    UNROLL for (int k = 0; k < count; ++k) {
+      const Crossing& at = kSteps[S].crossings[k];
+      before += static_cast<float>(at.weight) * window[a - 1 - at.i][b - 1 - at.j];
+    }
   }
-  return sum;
+  return (__builtin_bit_cast(Ints, before) & ~63) | (8 * a + b);
 }
 
-void shifts(const ShiftTask& task) {
-  for (int x = 0; x < task.dim; ++x) {
-    for (int y = 0; y < task.dim; ++y) {
+// The best of the steps from S on that rise by A rows, from the cells that `row` points above.
+template <int Steps, int A, int Stride, int S = 0, int Size>
+INLINE void best_rising(const float* row, const Floats (&window)[Size][Size], Floats& best) {
+  if constexpr (kSteps[S].a == A) {
+    constexpr int b = kSteps[S].b;
+    const Floats value = __builtin_bit_cast(Floats, through<S>(load(row - b * Stride), window));
+    best = b == 1 ? value : larger(value, best);
+  }
+  if constexpr (S + 1 < Steps) best_rising<Steps, A, Stride, S + 1>(row, window, best);
+}
+
+// The best of all steps. rows[r] points at the cell r + 1 rows above. The nearest row comes last:
+// it was written last, and everything else can go ahead meanwhile.
+template <int Steps, int Stride, int A = 1, int Size>
+INLINE Floats best_step(const float* const (&rows)[Size], const Floats (&window)[Size][Size]) {
+  Floats farther = splat(kUnreachable), best = farther;
+  if constexpr (A < Size) farther = best_step<Steps, Stride, A + 1>(rows, window);
+  best_rising<Steps, A, Stride>(rows[A - 1], window, best);
+  return A < Size ? larger(best, farther) : best;
+}
+
+void shifts(const Pair& pair, const int* place, float* out) {
+  for (int x = 0; x < pair.dim; ++x) {
+    for (int y = 0; y < pair.dim; ++y) {
       for (int lane = 0; lane < kLanes; lane += kWidth) {
-        const float* b = task.b + y * task.b_stride + lane;
+        const float* a = pair.a.values + x * pair.a.stride;
+        const float* b = pair.b.values + y * pair.b.stride + lane;
         Floats sum{};
-        for (int i = 0; i < task.n; ++i) sum += task.a[i * task.dim + x] * load(b + i);
-        store(task.out + (x * task.dim + y) * kLanes + lane, sum);
+        for (int i = 0; i < pair.n; ++i) sum += a[i] * load(b + place[i]);
+        store(out + (x * pair.dim + y) * kLanes + lane, sum);
       }
     }
   }
@@ -75,173 +127,227 @@ void shifts(const ShiftTask& task) {
 
 // Lanes
 
-template <int S = 0>
-INLINE Floats best_in_lanes(const float* cell, int row_stride, const Floats (&window)[3][3]) {
-  constexpr int a = kSteps[S].a, b = kSteps[S].b;
-  const Floats value = tagged(add_gain<S>(load(cell - a * row_stride - b * kLanes), window), S);
-  if constexpr (S + 1 == kShortSteps) {
-    return value;
-  } else {
-    const Floats rest = best_in_lanes<S + 1>(cell, row_stride, window);
-    return value > rest ? value : rest;
-  }
-}
-
 // Row i of one slice of the lanes, from column `first` to `last`.
-template <int Dim, bool Shifted>
-INLINE void lane_row(const LaneTask task, int lane, int i, int first, int last) {
-  const int dim = Dim > 0 ? Dim : task.dim, row_stride = (task.n + 3) * kLanes;
-  const float* turned[3];
-  UNROLL for (int r = 0; r < 3; ++r) turned[r] =
-      task.turned + (i + 2 - r) % 3 * dim * kLanes + lane;
-  // With the dimension known, a's three rows stay in registers.
-  Floats held[3][Dim > 0 ? Dim : 1];
-  UNROLL for (int k = 0; k < 3 * Dim; ++k) held[k % 3][k / 3] =
-      load(turned[k % 3] + k / 3 * kLanes);
+template <int Dim, int Steps, bool Shifted>
+INLINE void lane_row(const LaneTask& task, int lane, int i, int first, int last) {
+  constexpr int kSize = longest_of(Steps);
+  const int dim = Dim > 0 ? Dim : task.pair.dim;
+  const int row_stride = (task.pair.n + 1 + kLongestStep) * kLanes;
+  const float* turned[kSize];
+  // With the dimension known, a's rows stay in registers.
+  Floats held[kSize][Dim > 0 ? Dim : 1] = {};
+  UNROLL for (int r = 0; r < kSize; ++r) {
+    turned[r] = task.turned + (i + kSize - r) % kSize * dim * kLanes + lane;
+    UNROLL for (int axis = 0; axis < Dim; ++axis) held[r][axis] = load(turned[r] + axis * kLanes);
+  }
 
-  Floats window[3][3] = {};
+  Floats window[kSize][kSize] = {};
   const auto slide = [&](int j) {
-    UNROLL for (int r = 0; r < 3; ++r) {
-      window[r][2] = window[r][1];
-      window[r][1] = window[r][0];
+    UNROLL for (int r = 0; r < kSize; ++r) {
+      UNROLL for (int c = kSize - 1; c > 0; --c) window[r][c] = window[r][c - 1];
     }
     for (int axis = 0; axis < dim; ++axis) {
-      const float* at = task.b + axis * task.b_stride + j - 1;
+      const float* at = task.pair.b.values + axis * task.pair.b.stride + task.place[j - 1];
       const Floats b = Shifted ? load(at + lane) : splat(*at);
-      UNROLL for (int r = 0; r < 3; ++r) {
+      UNROLL for (int r = 0; r < kSize; ++r) {
         const Floats a = Dim > 0 ? held[r][axis] : load(turned[r] + axis * kLanes);
         window[r][0] = axis == 0 ? a * b : window[r][0] + a * b;
       }
     }
   };
-  slide(first - 2);
-  slide(first - 1);
-  float* cell = task.table + (i + 2) * row_stride + (first + 2) * kLanes + lane;
+  UNROLL for (int back = kSize - 1; back > 0; --back) slide(first - back);
+  float* cell = task.table + i * row_stride + first * kLanes + lane;
   for (int j = first; j <= last; ++j, cell += kLanes) {
     slide(j);
-    store(cell, best_in_lanes(cell, row_stride, window));
+    const float* rows[kSize];
+    UNROLL for (int r = 0; r < kSize; ++r) rows[r] = cell - (r + 1) * row_stride;
+    store(cell, best_step<Steps, kLanes>(rows, window));
   }
 }
 
-INLINE int least(int x, int y) {
-  return x < y ? x : y;
-}
-
-template <int Dim, bool Shifted>
-void lanes_of(const LaneTask task) {
-  const int n = task.n, dim = Dim > 0 ? Dim : task.dim;
-  // Slopes lie between 1/3 and 3, so paths stay in a parallelogram.
-  const auto last = [n](int i) { return least(3 * i, n - (n - i + 2) / 3); };
-  const auto first = [n, last](int i) { return n - last(n - i); };
+template <int Dim, int Steps, bool Shifted>
+void lanes_of(const LaneTask& task) {
+  constexpr int kSize = longest_of(Steps);
+  const int n = task.pair.n, dim = Dim > 0 ? Dim : task.pair.dim;
+  // The steps' slopes keep paths inside a parallelogram.
+  const auto last = [&](int i) {
+    return smaller(smaller(kSize * i, i + task.reach), n - (n - i + kSize - 1) / kSize);
+  };
+  const auto first = [&](int i) { return n - last(n - i); };
   const auto fill = [&](int i, int begin, int end, float value) {
-    float* row = task.table + ((i + 2) * (n + 3) + 2) * kLanes;
+    float* row = task.table + i * (n + 1 + kLongestStep) * kLanes;
     for (int k = begin * kLanes; k < end * kLanes; k += kWidth) store(row + k, splat(value));
   };
-  // Close off the cells outside it that the next three rows read.
-  for (int i = -2; i < n; ++i) {
-    const int end = last(least(i + 3, n));
-    if (i < 0) {
-      fill(i, -2, end, kUnreachable);
-    } else {
-      fill(i, first(i + 1) - 3, first(i), kUnreachable);
-      fill(i, last(i) + 1, end, kUnreachable);
-    }
-  }
-  fill(0, 0, 1, kLaneOrigin);
+  // Closes off the cells outside it that later rows read.
+  const auto fence = [&](int i) {
+    if (i >= 0) fill(i, first(i) - kSize, first(i), kUnreachable);
+    fill(i, i < 0 ? -kSize : last(i) + 1, last(smaller(i + kSize, n)), kUnreachable);
+  };
+  for (int i = 1 - kSize; i <= 0; ++i) fence(i);
+  fill(0, 0, 1, kOrigin);
 
-  for (int k = 0; k < 3 * dim * kLanes; k += kWidth) store(task.turned + k, Floats{});
+  for (int k = 0; k < kSize * dim * kLanes; k += kWidth) store(task.turned + k, Floats{});
   for (int i = 1; i <= n; ++i) {
-    const float* a = task.a + (i - 1) * dim;
     for (int lane = 0; lane < kLanes; lane += kWidth) {
       // a . R b = R' a . b
       for (int y = 0; y < dim; ++y) {
         Floats sum{};
         for (int x = 0; x < dim; ++x) {
-          sum += a[x] * load(task.rotations + (x * dim + y) * kLanes + lane);
+          sum += task.pair.a.values[x * task.pair.a.stride + i - 1] *
+                 load(task.rotations + (x * dim + y) * kLanes + lane);
         }
-        store(task.turned + ((i + 2) % 3 * dim + y) * kLanes + lane, sum);
+        store(task.turned + (i % kSize * dim + y) * kLanes + lane, sum);
       }
-      lane_row<Dim, Shifted>(task, lane, i, first(i), last(i));
+      lane_row<Dim, Steps, Shifted>(task, lane, i, first(i), last(i));
     }
+    fence(i);
   }
 }
 
 template <int Dim>
 void lanes_in(const LaneTask& task) {
-  task.shifted ? lanes_of<Dim, true>(task) : lanes_of<Dim, false>(task);
+  // Closed curves gain more from a finer grid than from steeper steps. Open ones, pinned at both
+  // ends, need the steep ones.
+  task.shifted ? lanes_of<Dim, kShortSteps, true>(task) : lanes_of<Dim, kQuickSteps, false>(task);
 }
 
 void lanes(const LaneTask& task) {
-  if (task.dim == 2) return lanes_in<2>(task);
-  task.dim == 3 ? lanes_in<3>(task) : lanes_in<0>(task);
+  if (task.pair.dim == 2) return lanes_in<2>(task);
+  task.pair.dim == 3 ? lanes_in<3>(task) : lanes_in<0>(task);
 }
 
 // Band
 
-// Tries the steps that rise by A rows, then by fewer. The row just written comes last: loads that
-// straddle its store must wait for it, and everything else can go ahead meanwhile.
-template <int Steps, int A, int S = Steps - 1, int Size>
-INLINE void best_in_band(const float* const (&rows)[Size], const Floats (&window)[Size][Size],
-                         Floats& best, Ints& choice) {
-  if constexpr (kSteps[S].a == A) {
-    constexpr int b = kSteps[S].b;
-    const Floats before = load(rows[A - 1] - b);
-    const Floats value =
-        A > 1 ? add_gain<S>(before, window) : add_gain<S>(splat(-0.0F), window) + before;
-    choice = best > value ? choice : Ints{} + S;
-    best = value < best ? best : value;
+// The rows R' a_i, from i = -kLongestStep.
+Columns turn(const BandTask& task) {
+  const Pair& pair = task.pair;
+  const int stride = pair.n + 2 * kMargin;
+  for (int y = 0; y < pair.dim; ++y) {
+    for (int i = -kLongestStep; i < pair.n; i += kWidth) {
+      Floats sum{};
+      for (int x = 0; x < pair.dim; ++x) {
+        sum += task.rotation[x * pair.dim + y] * load(pair.a.values + x * pair.a.stride + i);
+      }
+      store(task.turned + y * stride + kLongestStep + i, sum);
+    }
   }
-  if constexpr (S > 0) {
-    best_in_band<Steps, A, S - 1>(rows, window, best, choice);
-  } else if constexpr (A > 1) {
-    best_in_band<Steps, A - 1>(rows, window, best, choice);
-  }
+  return {task.turned + kLongestStep, stride};
 }
 
-template <int Dim, int Steps, int Size>
-void band_of(const BandTask task) {
-  const int dim = Dim > 0 ? Dim : task.dim;
+template <int Dim, int Steps>
+void band_of(const BandTask& task) {
+  constexpr int kSize = longest_of(Steps);
+  const int dim = Dim > 0 ? Dim : task.pair.dim;
+  const Columns a = turn(task), b = task.pair.b;
   // The last eight rows, each between unreachable cells that shifted loads run into.
   alignas(64) float ring[8][4 * kLanes];
   for (auto& row : ring) {
     for (int k = 0; k < 4 * kLanes; k += kWidth) store(row + k, splat(kUnreachable));
   }
-  ring[0][kLanes - task.first_column[0]] = 0;
+  ring[0][kLanes - task.first_column[0]] = kOrigin;
 
-  for (int i = 1; i <= task.n; ++i) {
+  for (int i = 1; i <= task.pair.n; ++i) {
     const int first = task.first_column[i];
     for (int lane = 0; lane < kLanes; lane += kWidth) {
-      Floats window[Size][Size];
-      const float* rows[Size];
-      UNROLL for (int r = 0; r < Size; ++r) {
-        const int shift = least(first - task.first_column[i - 1 - r], 2 * kLanes);
+      Floats window[kSize][kSize];
+      const float* rows[kSize];
+      UNROLL for (int r = 0; r < kSize; ++r) {
+        const int shift = smaller(first - task.first_column[i - 1 - r], 2 * kLanes);
         rows[r] = ring[(i - 1 - r) & 7] + kLanes + shift + lane;
-        const float* a = task.a + (i - 1 - r) * dim;
-        UNROLL for (int c = 0; c < Size; ++c) {
-          const float* b = task.b + first + lane - 1 - c;
-          window[r][c] = a[0] * load(b);
+        const float* a_row = a.values + i - 1 - r;
+        UNROLL for (int c = 0; c < kSize; ++c) {
+          const float* b_rows = b.values + first + lane - 1 - c;
+          window[r][c] = *a_row * load(b_rows);
           for (int axis = 1; axis < dim; ++axis) {
-            window[r][c] += a[axis] * load(b + axis * task.b_stride);
+            window[r][c] += a_row[axis * a.stride] * load(b_rows + axis * b.stride);
           }
         }
       }
-      Floats best = splat(kUnreachable);
-      Ints choice{};
-      best_in_band<Steps, Size>(rows, window, best, choice);
+      const Floats best = best_step<Steps, 1>(rows, window);
       store(ring[i & 7] + kLanes + lane, best);
-      store(task.choices + i * kLanes + lane, choice);
+      store(task.table + i * kLanes + lane, best);
     }
   }
 }
 
 template <int Dim>
 void band_in(const BandTask& task) {
-  task.all_steps ? band_of<Dim, kAllSteps, kLongestStep>(task) : band_of<Dim, kShortSteps, 3>(task);
+  task.all_steps ? band_of<Dim, kAllSteps>(task) : band_of<Dim, kQuickSteps>(task);
 }
 
 void band(const BandTask& task) {
-  if (task.dim == 2) return band_in<2>(task);
-  task.dim == 3 ? band_in<3>(task) : band_in<0>(task);
+  if (task.pair.dim == 2) return band_in<2>(task);
+  task.pair.dim == 3 ? band_in<3>(task) : band_in<0>(task);
+}
+
+// Trace
+
+// Each step's weights as a full block, so that summing over a step takes no branch.
+struct Blocks {
+  alignas(32) float weights[8 * kLongestStep + kLongestStep][kLongestStep][kSpan];
+};
+
+constexpr Blocks kBlocks = [] {
+  Blocks blocks{};
+  for (const Step& step : kSteps) {
+    for (int k = 0; k < step.count; ++k) {
+      const Crossing& at = step.crossings[k];
+      blocks.weights[8 * step.a + step.b][at.i][at.j] = static_cast<float>(at.weight);
+    }
+  }
+  return blocks;
+}();
+
+// One walk back along the path, which sums the Dim x Dim block of the covariance at (x0, y0). The
+// walk waits on each cell in turn, and the sums fill that time.
+template <int Dim>
+int trace_block(const TraceTask& task, int x0, int y0) {
+  constexpr int kSlices = kSpan / kSpanWidth;
+  const Columns a = task.pair.a, b = task.pair.b;
+  SpanFloats sums[Dim][Dim][kSlices] = {};
+  Node* node = task.nodes_end;
+  for (int i = task.pair.n, j = i; i > 0;) {
+    *--node = {i, j};
+    const int step = __builtin_bit_cast(int, task.table[task.row[i] + j * task.column_stride]) & 63;
+    i -= step >> 3;
+    j -= step & 7;
+    UNROLL for (int slice = 0; slice < kSlices; ++slice) {
+      UNROLL for (int x = 0; x < Dim; ++x) {
+        SpanFloats spread{};
+        UNROLL for (int r = 0; r < kLongestStep; ++r) {
+          spread += a.values[(x0 + x) * a.stride + i + r] *
+                    load<SpanFloats>(kBlocks.weights[step][r] + slice * kSpanWidth);
+        }
+        UNROLL for (int y = 0; y < Dim; ++y) {
+          sums[x][y][slice] +=
+              spread * load<SpanFloats>(b.values + (y0 + y) * b.stride + j + slice * kSpanWidth);
+        }
+      }
+    }
+  }
+  *--node = {0, 0};
+
+  UNROLL for (int k = 0; k < Dim * Dim; ++k) {
+    float s[kSpan];
+    UNROLL for (int slice = 0; slice < kSlices; ++slice) {
+      store(s + slice * kSpanWidth, sums[k / Dim][k % Dim][slice]);
+    }
+    task.covariance[(x0 + k / Dim) * task.pair.dim + y0 + k % Dim] =
+        (s[0] + s[1]) + (s[2] + s[3]) + (s[4] + s[5]);
+  }
+  return static_cast<int>(task.nodes_end - node);
+}
+
+int trace(const TraceTask& task) {
+  const int dim = task.pair.dim;
+  if (dim == 2) return trace_block<2>(task, 0, 0);
+  int count = 0;
+  for (int x = 0; x < dim; x += 3) {
+    for (int y = 0; y < dim; y += 3) {
+      count = trace_block<3>(task, smaller(x, dim - 3), smaller(y, dim - 3));
+    }
+  }
+  return count;
 }
 
 }  // namespace
@@ -251,7 +357,7 @@ void band(const BandTask& task) {
 
 namespace kernels {
 extern const Kernel KERNEL_NAME;
-const Kernel KERNEL_NAME{NAME_OF(KERNEL_NAME), shifts, lanes, band};
+const Kernel KERNEL_NAME{NAME_OF(KERNEL_NAME), shifts, lanes, band, trace};
 }  // namespace kernels
 
 }  // namespace shapemetric::curves

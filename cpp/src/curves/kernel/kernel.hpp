@@ -1,6 +1,8 @@
-// The two dynamic programmes behind the elastic distance, in float32:
+// The dynamic programme behind the elastic distance, in float32:
 //
-//   best(i, j) = max over steps (a, b) of best(i - a, j - b) + sum_crossings weight a_. . b_.
+//   best(i, j) = max over steps (a, b) of best(i - a, j - b) + sum_crossings weight a_. . R b_.
+//
+// A cell holds kOrigin + best(i, j), with its last step 8 a + b written over the lowest six bits.
 //
 // Plain structs only. The kernel is compiled for several instruction sets, and any inline function
 // that it shared with other files could be linked into them and run on a CPU that lacks the set.
@@ -12,58 +14,79 @@ namespace shapemetric::curves {
 
 /// The problems in a LaneTask, and the columns in a band. Narrower CPUs take them in slices.
 constexpr int kLanes = 16;
-/// The zeros that b needs on either side, and the rows that a needs in front.
+/// Inner products end near 1, so this keeps the cells small and the overwritten bits under 2e-6.
+constexpr float kOrigin = -0.5F;
+/// How far the kernel reads beyond either end of a curve.
 constexpr int kMargin = 24;
-/// A lane's table starts from this value, which keeps it clear of denormal numbers.
-constexpr float kLaneOrigin = 4;
 
-/// kLanes whole programmes at once with the short steps, each with its own rotation and start.
-struct LaneTask {
+/// Vertex i of a meets vertex j of b.
+struct Node {
+  int i, j;
+};
+
+/// A square-root velocity: values[axis * stride + segment].
+struct Columns {
+  const float* values;
+  int stride;
+};
+
+struct Pair {
   int n, dim;
-  /// (n, dim).
-  const float* a;
-  /// b[axis * b_stride + j]. With `shifted`, lane k starts k segments further along it.
-  const float* b;
-  int b_stride;
+  Columns a, b;
+};
+
+/// kLanes whole programmes at once with few steps, each with its own rotation and start.
+struct LaneTask {
+  Pair pair;
+  /// Segment j of b is at place[j], for j from -kLongestStep. With `shifted`, lane k reads k
+  /// entries further on.
+  const int* place;
   bool shifted;
+  /// The most that i and j may differ by.
+  int reach;
   /// (dim, dim, kLanes).
   const float* rotations;
-  /// Scratch, (3, dim, kLanes).
+  /// Scratch, (kLongestStep, dim, kLanes).
   float* turned;
-  /// Out, (n + 3, n + 3, kLanes): best(i, j) + kLaneOrigin at [i + 2, j + 2], with the last step's
-  /// number in the lowest three bits. Only cells that a path from (0, 0) to (n, n) can reach are
-  /// set.
+  /// Out: cell (i, j) is the kLanes from table[(i * (n + 1 + kLongestStep) + j) * kLanes], with
+  /// room for i and j from -kLongestStep. Only cells that can be on a path to (n, n) are set.
   float* table;
 };
 
-/// Rigid covariances: out[x, y, k] = sum_i a[i, x] b[y * b_stride + i + k], (dim, dim, kLanes).
-struct ShiftTask {
-  int n, dim;
-  const float* a;
-  const float* b;
-  int b_stride;
-  float* out;
+/// One programme, confined in row i to the kLanes columns from first_column[i].
+struct BandTask {
+  Pair pair;
+  bool all_steps;
+  /// (dim, dim).
+  const float* rotation;
+  /// For rows -kLongestStep to n, never falling. Row 0's band holds column 0.
+  const int* first_column;
+  /// Scratch, (dim, n + 2 kMargin).
+  float* turned;
+  /// Out, (n + 1, kLanes).
+  float* table;
 };
 
-/// One programme from (0, 0), confined in row i to the kLanes columns from first_column[i].
-struct BandTask {
-  int n, dim;
-  bool all_steps;
-  /// (n, dim), already rotated.
-  const float* a;
-  const float* b;
-  int b_stride;
-  /// (n + 1), never falling; row 0's band holds column 0. Readable from -kLongestStep.
-  const int* first_column;
-  /// Out, (n + 1, kLanes): the number of the last step to each cell.
-  int* choices;
+/// Reads the path back from (n, n). Cell (i, j) is table[row[i] + j * column_stride].
+struct TraceTask {
+  Pair pair;
+  const float* table;
+  const int* row;
+  int column_stride;
+  /// Out: the nodes are written backwards, ending before this. There are at most n + 1.
+  Node* nodes_end;
+  /// Out, (dim, dim): sum_crossings weight a_i b_j'.
+  float* covariance;
 };
 
 struct Kernel {
   const char* name;
-  void (*shifts)(const ShiftTask&);
+  /// out[x, y, k] = sum_i a[x, i] b[y, place[i] + k]: the rigid covariances of kLanes shifts.
+  void (*shifts)(const Pair& pair, const int* place, float* out);
   void (*lanes)(const LaneTask&);
   void (*band)(const BandTask&);
+  /// Returns the count of nodes. The last cell must have been reached, with a finite value.
+  int (*trace)(const TraceTask&);
 };
 
 }  // namespace shapemetric::curves

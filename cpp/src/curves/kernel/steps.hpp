@@ -32,12 +32,12 @@ consteval Step make_step(int a, int b) {
   return step;
 }
 
-/// The first kShortSteps are those up to 3 long.
-constexpr int kShortSteps = 7, kAllSteps = 23;
+/// The early stages of a search use only the first few steps, and the last stage all.
+constexpr int kShortSteps = 7, kQuickSteps = 9, kAllSteps = 23;
 constexpr Step kSteps[kAllSteps] = {
     make_step(1, 1), make_step(1, 2), make_step(2, 1), make_step(1, 3), make_step(3, 1),
-    make_step(2, 3), make_step(3, 2), make_step(1, 4), make_step(4, 1), make_step(3, 4),
-    make_step(4, 3), make_step(1, 5), make_step(5, 1), make_step(2, 5), make_step(5, 2),
+    make_step(2, 3), make_step(3, 2), make_step(1, 5), make_step(5, 1), make_step(3, 4),
+    make_step(4, 3), make_step(1, 4), make_step(4, 1), make_step(2, 5), make_step(5, 2),
     make_step(3, 5), make_step(5, 3), make_step(4, 5), make_step(5, 4), make_step(1, 6),
     make_step(6, 1), make_step(5, 6), make_step(6, 5)};
 
