@@ -55,7 +55,7 @@ def estimate_missing(
     weights: dict[bytes, FloatArray | None] = {}
     hopeless = []
     for i, member in enumerate(members):
-        absent = np.isnan(member).any(axis=1)
+        absent = np.asarray(np.isnan(member).any(axis=1))
         if member.shape != mean.shape:
             hopeless.append(shapes.names[i])
         elif absent.any():
@@ -68,8 +68,9 @@ def estimate_missing(
                 member[absent] = matrix @ (member[~absent] - centre) + centre
     if hopeless and not drop_incomplete:
         raise ValueError(
-            f"{len(hopeless)} shapes have too few landmarks to estimate from, or not {len(mean)} in "
-            f"all: {listing(hopeless)}; drop_incomplete=True (--drop-incomplete) leaves them out"
+            f"{len(hopeless)} shapes have too few landmarks to estimate from, "
+            f"or not {len(mean)} in all: {listing(hopeless)}; "
+            "drop_incomplete=True (--drop-incomplete) leaves them out"
         )
     filled = Shapes(
         members,
@@ -82,7 +83,7 @@ def estimate_missing(
 
 
 def _spline_weights(mean: FloatArray, absent: NDArray[np.bool_]) -> FloatArray | None:
-    """The spline is linear in its targets: W, with absent = W @ present. None if underdetermined."""
+    """The matrix W of the spline, absent = W @ present. None if the points do not span."""
     present, dim = mean[~absent], mean.shape[1]
     if len(present) <= dim or np.linalg.matrix_rank(present - present[0], tol=1e-9) < dim:
         return None

@@ -75,7 +75,7 @@ class Shapes:
             str(key): _column(values, f"metadata '{key}'", count)
             for key, values in ({} if metadata is None else metadata).items()
         }
-        self.kind = kind
+        self.kind: str | None = kind
         sizes = {member.shape for member in self._members}
         self._size: tuple[int, ...] = sizes.pop() if len(sizes) == 1 else ()
 
@@ -154,7 +154,10 @@ class Shapes:
 
     @staticmethod
     def from_dataframe(frame: "pd.DataFrame", **options: Any) -> "Shapes":
-        """The shapes in a wide or long table. Takes ``read``'s options for tables, and ``labels``."""
+        """The shapes in a wide or long table.
+
+        The options are those of ``read`` for tables, with ``dim``, ``missing`` and ``labels``.
+        """
         from shapemetric.io.reading import read_frame
 
         return read_frame(frame, **options)

@@ -89,7 +89,9 @@ def _read_folder(
 
 def _merged(parts: list[Part]) -> Shapes:
     first = parts[0].shapes[0]
-    names, labels, rows = [], [], []
+    names: list[str] = []
+    labels: list[object] = []
+    rows = []
     for path, shapes, folder in parts:
         if (shapes[0].ndim, shapes[0].shape[-1]) != (first.ndim, first.shape[-1]):
             sizes = f"{shapes[0].shape} do not go with {first.shape} in {parts[0].path}"

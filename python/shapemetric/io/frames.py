@@ -12,8 +12,8 @@ from shapemetric.io.options import Options
 from shapemetric.io.problems import refusal
 from shapemetric.io.rows import Row
 from shapemetric.io.spreadsheet import write_rows
-from shapemetric.io.table import Table, find_table, named_points
-from shapemetric.io.tables import SHAPE_INDEX, table_shapes
+from shapemetric.io.table import Table, named_points
+from shapemetric.io.tables import SHAPE_INDEX, find_table, table_shapes
 from shapemetric.shapes import Shapes
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ def check_plain(shapes: Shapes, target: str) -> None:
     """Text formats hold lists of points, all in 2D or all in 3D."""
     if {member.shape[1:] for member in shapes} not in ({(2,)}, {(3,)}):
         raise ValueError(f"{target} holds shapes that are all 2D or all 3D; use .npz for these")
+    for key, column in {"label": shapes.labels, **shapes.metadata}.items():
+        if column is not None and column.ndim != 1:
+            raise ValueError(f"{target} holds one '{key}' a shape, not several; use .npz for these")
 
 
 def _columns(shapes: Shapes, layout: str) -> dict[str, NDArray[Any]]:
@@ -61,8 +64,6 @@ def _columns(shapes: Shapes, layout: str) -> dict[str, NDArray[Any]]:
 
     reserved = {"name", "label", "landmark", "point", "x", "y", "z", *columns, *coordinates}
     for key, column in shapes.metadata.items():
-        if column.ndim != 1:
-            raise ValueError(f"metadata '{key}' has several values a shape; use .npz")
         clashes = simplified(key) in reserved or key in columns
         columns[f"{key}_metadata" if clashes else key] = column
     if layout == "long":

@@ -17,7 +17,8 @@ _STYLES = (
     re.compile(r"(?P<before>.+)(?P<axis>[xyz])(?P<after>[ _.-]?\d+)"),  # coord.x1
 )
 _NOT_A_LANDMARK = re.compile(
-    r"centroid|scale|offset|origin$|size|resolution|pixel|spacing|bbox|gps|utm|^(?:mean|min|ma)$"
+    r"centroid.*|bbox.*|(?:(?:image|img|pixel|voxel)[_. ]?)?"
+    r"(?:scale|offset|origin|size|resolution|spacing|pixel|gps|utm|mean|min)"
 )
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,18})")
 _RUNNING = re.compile(r"(raw|proc)[ _]?coord[ _]?([0-9]{1,18})")
@@ -84,7 +85,9 @@ def point_columns(source: object, header: Sequence[str], line: int) -> list[list
 
 def _landmarks(paired: Groups, names: Sequence[str]) -> Groups:
     """Leave out the pairs that describe the specimen, such as centroid_x and centroid_y."""
-    kept = {key: axes for key, axes in paired.items() if not _NOT_A_LANDMARK.search(key)} or paired
+    kept = {
+        key: axes for key, axes in paired.items() if not _NOT_A_LANDMARK.fullmatch(key)
+    } or paired
     if "" not in kept or "x.1" in names:  # pandas and R turn x, y, x, y into x, y, x.1, y.1
         return kept
     if len(kept) <= 3:
@@ -103,7 +106,7 @@ def _check(source: object, header: Sequence[str], line: int, groups: Groups, kep
         if (
             key in kept
             or re.sub(r"\d+", "#", key) in families
-            or (named and set_apart and not _NOT_A_LANDMARK.search(key))
+            or (named and set_apart and not _NOT_A_LANDMARK.fullmatch(key))
         ):
             counts = Counter({axis: len(columns) for axis, columns in axes.items()})
             if odd := next((axis for axis in "xyz" if counts[axis] != (axis in needed)), None):

@@ -10,7 +10,7 @@ from shapemetric._extras import needs_extra
 from shapemetric.io.columns import bare_name
 from shapemetric.io.masks import smoothed
 from shapemetric.io.options import Options
-from shapemetric.io.problems import NotShapesError, check_archive, decoding, refusal
+from shapemetric.io.problems import NotShapesError, check_archive, decoding, log_as_notices, refusal
 from shapemetric.shapes import Shapes
 
 _KINDS = {0: "outlines", 7: "outlines", 8: "outlines", 4: "curves", 5: "curves", 10: "landmarks"}
@@ -48,7 +48,7 @@ def _vertices(source: object, data: bytes, options: Options) -> tuple[FloatArray
     with needs_extra("imagej", "reading ImageJ ROIs"):
         from roifile import ImagejRoi
 
-    with decoding(source, "an ImageJ ROI"):
+    with decoding(source, "an ImageJ ROI"), log_as_notices(source, "roifile"):
         roi = ImagejRoi.frombytes(data)
         code = int(roi.roitype)
         if roi.composite or code not in _KINDS:

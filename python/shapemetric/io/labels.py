@@ -1,8 +1,8 @@
 """Labels from a column, from a second table or from a pattern in the names."""
 
 import re
+import unicodedata
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -67,7 +67,8 @@ def _from_pattern(names: list[str], pattern: str) -> list[str]:
 
 
 def _loose(name: str) -> str:
-    return bare_name(name).casefold()
+    """A name without what differs between a folder, a TPS file and a typed table."""
+    return " ".join(unicodedata.normalize("NFKC", bare_name(name)).casefold().split())
 
 
 def _rows(path: Path) -> list[list[Row]]:
@@ -101,24 +102,37 @@ def _join_on(shapes: Shapes, path: Path) -> tuple[list[Row], int, list[str]]:
     return best
 
 
+def _split_header(
+    path: Path, rows: list[Row], key_column: int, known: set[str], wanted: str | None
+) -> tuple[list[str], list[Row]]:
+    """The header, blank if there is none, and the rows below it at the same width."""
+    first_match = next(
+        i
+        for i, row in enumerate(rows)
+        if key_column < len(row.cells) and _loose(unprotect(row.cells[key_column])) in known
+    )
+    width = len(rows[first_match].cells)
+    above = [i for i in range(first_match) if sum(map(bool, rows[i].cells)) >= min(2, width - 1)]
+    words = {simplified(wanted)} if wanted else {"label", "name", "id", "specimen"}
+    telling = [i for i in above if not words.isdisjoint(map(simplified, rows[i].cells))]
+    header, body = [""] * width, rows[first_match:]
+    if above:
+        start = (telling or above)[0]
+        header, body = rows[start].cells, rows[start + 1 :]
+        if len(header) == width - 1:
+            header = ["", *header]  # R writes no header above its row names
+    width = len(header)
+    if long := next((row for row in body if any(row.cells[width:])), None):
+        raise refusal(path, f"has {len(long.cells)} cells where {width} are expected", long.line)
+    return header, [Row(r.line, [*map(unprotect, r.cells), *[""] * width][:width]) for r in body]
+
+
 def _from_table(
     shapes: Shapes, path: Path, wanted: str | None
 ) -> tuple[list[str], dict[str, Sequence[Any]]]:
     rows, key_column, keys = _join_on(shapes, path)
-    filled = [sum(map(bool, row.cells)) for row in rows]
-    usual = Counter(filled).most_common(1)[0][0]
-    start = next(i for i, count in enumerate(filled) if count >= min(usual, 2))
-    width = max(len(row.cells) for row in rows[start : start + 2])
-    header, body = rows[start].cells, rows[start + 1 :]
-    if len(header) == width - 1:
-        header = ["", *header]  # R writes no header above its row names
-    if key_column < len(header) and _loose(header[key_column]) in set(map(_loose, keys)) - {""}:
-        header, body = [""] * width, rows[start:]
-    if long := next((row for row in body if any(row.cells[width:])), None):
-        raise refusal(path, f"has {len(long.cells)} cells where {width} are expected", long.line)
-    body = [Row(r.line, [*map(unprotect, r.cells), *[""] * width][:width]) for r in body]
-    if key_column >= width:
-        raise refusal(path, "the names are not under the header", rows[start].line)
+    header, body = _split_header(path, rows, key_column, set(map(_loose, keys)) - {""}, wanted)
+    width = len(header)
     others = [
         c for c in range(len(header)) if c != key_column and any(row.cells[c] for row in body)
     ]
@@ -131,7 +145,7 @@ def _from_table(
             exact.setdefault(name, []).append(row)
             loose.setdefault(_loose(name), []).append(row)
     chosen: dict[str, list[str]] = {}
-    used = set()
+    used: set[int] = set()
     for key in dict.fromkeys(keys):
         found = exact.get(key) or loose.get(_loose(key), [])
         if other := next(

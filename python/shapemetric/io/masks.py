@@ -23,6 +23,8 @@ class Region(NamedTuple):
     top: int
     left: int
     area: int
+    #: With the smaller pieces that have the same number.
+    whole_area: int
     on_edge: bool
 
 
@@ -52,23 +54,28 @@ def silhouette(pixels: Pixels, foreground: str | None) -> Pixels:
     return light if foreground == "light" else ~light
 
 
-def is_label_image(pixels: Pixels) -> bool:
-    """Whether the values number solid objects on a ground of 0, and are not shades of grey."""
-    if pixels.ndim != 2 or pixels.min() != 0:
+def is_label_image(pixels: Pixels, *, expected: bool) -> bool:
+    """Whether the values number objects, and are not shades of grey.
+
+    Unless objects are ``expected``, there must also be a ground of 0 and few pieces to a value.
+    """
+    if pixels.ndim != 2 or pixels.dtype == bool or not (expected or pixels.min() == 0):
         return False
-    values = np.unique(pixels[pixels != 0])
+    values = np.unique(pixels[pixels > 0])
     if len(values) < 2 or not np.isfinite(values).all() or (values % 1).any():
         return False
-    if pixels.dtype == np.uint8 and values[-1] == 255 and len(values) < 3:
-        return False  # a drawing in two tones
     # Shading and soft edges scatter each value over thin strips; an object has an inside.
     middle = pixels[1:-1, 1:-1]
-    inside = middle != 0
+    inside = middle > 0
     for neighbour in (pixels[:-2, 1:-1], pixels[2:, 1:-1], pixels[1:-1, :-2], pixels[1:-1, 2:]):
         inside &= neighbour == middle
     if 2 * len(np.unique(middle[inside])) < len(values):
         return False
-    _, pieces = label(pixels.astype(np.int64), return_num=True)
+    if expected:  # two shades, neither of them 0, are an object and its ground
+        return bool(len(values) > 2 or pixels.min() <= 0)
+    if pixels.dtype == np.uint8 and values[-1] == 255 and len(values) < 100:
+        return False  # a drawing in white and a few greys
+    _, pieces = label(np.searchsorted(values, pixels, side="right"), return_num=True)
     return bool(pieces <= 3 * len(values))
 
 
@@ -78,16 +85,23 @@ def regions(pixels: Pixels) -> Iterator[Region]:
         numbered, count = ndimage.label(pixels, _EIGHT_NEIGHBOURS)
         values = np.arange(1, count + 1)
     else:
-        values = np.unique(pixels[pixels > 0])
-        numbered = np.searchsorted(values, pixels, side="right")
+        values = np.unique(pixels[(pixels > 0) & np.isfinite(pixels)])
+        numbered = np.where(np.isfinite(pixels), np.searchsorted(values, pixels, side="right"), 0)
     height, width = pixels.shape
     for index, (rows, columns) in enumerate(ndimage.find_objects(numbered)):
         mask = numbered[rows, columns] == index + 1
+        whole = int(mask.sum())
         if pixels.dtype != bool:
             parts, _ = ndimage.label(mask, _EIGHT_NEIGHBOURS)
             mask = parts == np.bincount(parts[mask]).argmax()
-        on_edge = 0 in (rows.start, columns.start) or rows.stop == height or columns.stop == width
-        yield Region(int(values[index]), mask, rows.start, columns.start, int(mask.sum()), on_edge)
+        on_edge = (
+            (rows.start == 0 and mask[0].any())
+            or (rows.stop == height and mask[-1].any())
+            or (columns.start == 0 and mask[:, 0].any())
+            or (columns.stop == width and mask[:, -1].any())
+        )
+        number, area = int(values[index]), int(mask.sum())
+        yield Region(number, mask, rows.start, columns.start, area, whole, bool(on_edge))
 
 
 def outline(region: Region) -> FloatArray:

@@ -14,12 +14,18 @@ from shapemetric.io.problems import ReadError, check_archive, decoding, listing,
 from shapemetric.shapes import Shapes
 
 _RESERVED = ("landmarks", "shapes", "points", "offsets", "names", "labels", "closed", "kind")
+_LEAST_SIDE = 16  # integer arrays at least this tall and wide are masks
 _ESCAPE = "metadata."  # leads a column whose own name is reserved
 
 
 def read_npy(path: Path, options: Options) -> Shapes:
     with decoding(path, "a NumPy array"), path.open("rb") as file:
-        return _collection(path, {"shapes": _load(path, file, path.stat().st_size)})
+        array = _load(path, file, path.stat().st_size)
+    if array.dtype.kind in "biu" and array.ndim in (2, 3) and min(array.shape[-2:]) >= _LEAST_SIDE:
+        from shapemetric.io.images import read_pixels
+
+        return read_pixels(path, array, options)
+    return _collection(path, {"shapes": array})
 
 
 def read_npz(path: Path, options: Options) -> Shapes:
@@ -34,10 +40,8 @@ def read_npz(path: Path, options: Options) -> Shapes:
 
 def _load(path: Path, file: IO[bytes], size: int) -> NDArray[Any]:
     npy = np.lib.format
-    first_version = npy.read_magic(file) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
-        file
-    )
+    old = npy.read_magic(file) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
     if dtype.hasobject:
         raise refusal(
             path, "holds pickled objects, which are never loaded; save with shapemetric.write"
@@ -94,16 +98,15 @@ def _members(
             raise refusal(path, f"'offsets' must be integers that rise from 0 to {len(points)}")
         return [points[start:end] for start, end in pairwise(offsets)], None
 
-    keys = [key for key in ("landmarks", "shapes", "points") if key in arrays][:1]
+    keys = [key for key in arrays if key in ("landmarks", "shapes", "points")][:1]
     keys = keys or [key for key, array in arrays.items() if array.ndim >= 2]
     if len(keys) == 1 and arrays[keys[0]].ndim == 2:
         return [arrays.pop(keys[0])], [path.stem]
     if len(keys) == 1 and arrays[keys[0]].ndim in (3, 4):
         return list(arrays.pop(keys[0])), None
     sizes = {arrays[key].shape[1:] for key in keys}
-    if sizes in ({(2,)}, {(3,)}) and all(arrays[key].dtype.kind == "f" for key in keys):
-        return [arrays.pop(key) for key in keys], keys
-    if sizes == {(2,)}:  # outlines in whole pixels; integer triples may be a mesh's triangles
+    fractional = all(arrays[key].dtype.kind == "f" for key in keys)  # so not a mesh's triangles
+    if sizes == {(2,)} or (sizes == {(3,)} and fractional):
         return [arrays.pop(key) for key in keys], keys
     found = listing([f"{key} {array.shape}" for key, array in arrays.items()]) or "nothing"
     raise refusal(

@@ -1,5 +1,6 @@
 """How readers refuse and warn, and the limits past which they refuse."""
 
+import logging
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,6 @@ from pathlib import Path
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 20_000_000
 MAX_IMAGE_PIXELS = 80_000_000
-MAX_STACK_PIXELS = 2_000_000_000
 
 
 class ReadError(ValueError):
@@ -50,6 +50,26 @@ def decoding(source: object, what: str) -> Iterator[None]:
             raise
         cause = excerpt(str(error), 200) or type(error).__name__
         raise refusal(source, f"cannot be read as {what}: {cause}") from error
+
+
+class _Complaints(logging.Handler):
+    def __init__(self, source: object) -> None:
+        super().__init__(logging.WARNING)
+        self.source = source
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(self.source, f"may be damaged: {excerpt(record.getMessage(), 200)}")
+
+
+@contextmanager
+def log_as_notices(source: object, library: str) -> Iterator[None]:
+    """tifffile and roifile log what they cannot read, and carry on."""
+    logger, handler = logging.getLogger(library), _Complaints(source)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def check_archive(path: Path, archive: zipfile.ZipFile) -> None:

@@ -139,6 +139,9 @@ def read(
         axes[1:2] *= -1 if flip_y else 1
         for member in shapes:
             member *= axes
+    if factor != 1 and "scale_applied" in shapes.metadata:
+        shapes.metadata["scale"] = np.full(len(shapes), factor)
+        shapes.metadata["scale_applied"] = np.full(len(shapes), True)
     if as_flag(drop_incomplete, "drop_incomplete"):
         shapes = shapes.drop_incomplete()
     return labelled(

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -28,18 +29,24 @@ def split_rows(source: object, text: str) -> tuple[list[Row], str]:
         delimiter, lines[0] = hint[1], ""
     else:
         delimiter = _delimiter(lines)
+    tidy = str.strip if text.isascii() else _tidy
     rows, line = [], 1
     reader = _reader(lines, delimiter)
     try:
         for cells in reader:
             if reader.line_num > line and _swallowed_rows(cells, delimiter):
                 raise refusal(source, "a quotation mark opens here and is not closed", line)
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := [*map(tidy, cells)]):
                 rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error:
         raise refusal(source, "a cell is too long; is a quotation mark open?", line) from None
     return rows, delimiter
+
+
+def _tidy(cell: str) -> str:
+    """Names that look alike must be equal, or one specimen would become two."""
+    return unicodedata.normalize("NFC", cell).replace("\u00a0", " ").strip()
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
@@ -64,6 +71,8 @@ def _delimiter(lines: list[str]) -> str:
     split, numeric, digits = {}, {}, {}
     for delimiter in _DELIMITERS:
         rows = [cells for line in sample if len(cells := _cells(line, delimiter)) > 1]
+        if delimiter == " ":  # a comma before a space is no decimal mark
+            rows = [cells for cells in rows if not any(cell.endswith(",") for cell in cells[:-1])]
         numbers = [found for cells in rows if len(found := [*filter(is_number, cells)]) > 1]
         split[delimiter], numeric[delimiter] = len(rows), len(numbers)
         digits[delimiter] = sum(len(cell) for cells in numbers for cell in cells)
@@ -112,4 +121,4 @@ def _shown(cell: Any) -> str:
     """A cell's text. The number 2513 in the format 00000 is the identifier 02513."""
     if type(cell.value) is int and not cell.number_format.strip("0"):
         return str(cell.value).zfill(len(cell.number_format))
-    return str(cell.value).strip()
+    return _tidy(str(cell.value))

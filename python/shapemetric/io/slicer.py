@@ -110,10 +110,14 @@ def _control_points(path: Path, markup: dict[str, Any], options: Options) -> Flo
     controls = markup.get("controlPoints", [])
     points = np.full((len(controls), 3), np.nan)
     for i, control in enumerate(controls):
-        if str(control.get("positionStatus", "defined")).lower() == "defined":
+        status = str(control.get("positionStatus", "defined")).strip().lower()
+        if status not in ("defined", "undefined", "preview", "missing"):
+            notice(path, f"control point {i + 1} is '{excerpt(status)}', which was read as missing")
+        if status == "defined":
             position = np.array(control.get("position"), dtype=np.float64)
             if position.shape != (3,) or np.isinf(position).any():
                 raise refusal(path, f"control point {i + 1} has no position of three numbers")
             points[i] = position
     blank_coded(points, options.missing)
-    return points / _UNITS_PER_MM[unit]
+    points /= _UNITS_PER_MM[unit]
+    return points

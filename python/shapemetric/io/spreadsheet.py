@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from typing import TextIO
 
 # Text that is already led by apostrophes gets one more, so that reading can always take one off.
-_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\n])")
 _SIGNED_NUMBER = re.compile(r"[+-](?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 
 
 def protect(cell: object) -> object:
     """Lead text with an apostrophe if a spreadsheet would run it as a formula."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
+    if not isinstance(cell, str):
+        return cell
+    text = cell.replace("\r\n", "\n").replace("\r", "\n")  # csv would leave a CR unquoted
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
 def unprotect(cell: str) -> str:

@@ -9,9 +9,10 @@ import numpy as np
 from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.io.columns import find_column, natural_key, simplified, unique_headers
 from shapemetric.io.options import Options
+from shapemetric.io.positions import unnamed_table
 from shapemetric.io.problems import NotShapesError, listing, notice, refusal
-from shapemetric.io.rows import sheets, split_rows
-from shapemetric.io.table import Table, find_table
+from shapemetric.io.rows import Row, sheets, split_rows
+from shapemetric.io.table import Table, named_table
 from shapemetric.io.text import blank_coded, is_number
 from shapemetric.shapes import KINDS, Shapes
 
@@ -31,6 +32,11 @@ _POINT = re.compile(r"(?:point|pt|coord|vertex|node)" + _NUMBER + "|index|order|
 #: Written to a long table when names repeat, to keep such shapes apart.
 SHAPE_INDEX = "shape_index"
 _MORPHOJ_MISSING = 9999
+
+
+def find_table(source: object, rows: list[Row], delimiter: str, options: Options) -> Table:
+    table = named_table(source, rows, delimiter, options)
+    return table or unnamed_table(source, rows, delimiter, options)
 
 
 def read_delimited(path: Path, text: str, options: Options) -> Shapes:
@@ -106,7 +112,8 @@ def _described(
 
 
 def _matching(table: Table, pattern: re.Pattern[str]) -> list[int]:
-    return [c for c in table.other_columns if pattern.fullmatch(simplified(table.header[c]))]
+    columns = [c for c in table.other_columns if table.header[c] != SHAPE_INDEX]
+    return [c for c in columns if pattern.fullmatch(simplified(table.header[c]))]
 
 
 def _chosen_columns(table: Table, options: Options) -> list[int]:

@@ -29,7 +29,15 @@ class Line(NamedTuple):
 def read_text(path: Path) -> str:
     if (size := path.stat().st_size) > MAX_BYTES:
         raise refusal(path, f"has {size:,} bytes; the limit for text is {MAX_BYTES:,}")
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # With next to no sample to judge by, the first encoding that decodes the whole file wins.
+    # Judged as prose, a UTF-8 table of numbers with true minus signs passes for Windows-1252.
+    match = from_bytes(
+        path.read_bytes(),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        preemptive_behaviour=False,
+    ).best()
     if match is None or "\0" in (text := str(match)):
         raise NotShapesError(
             f"{path}: is not a known format, nor text in UTF-8, UTF-16 or Windows-1252"

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from shapemetric import ProcrustesMetric, Shapes, estimate_missing
+
+
+def thin_plate_spline(source, target, at):
+    """Bookstein's linear system, written out."""
+
+    def basis(points):
+        r = np.linalg.norm(points[:, None] - source, axis=2)
+        kernel = r**2 * np.log(np.where(r > 0, r, 1)) if source.shape[1] == 2 else r
+        return np.hstack([kernel, np.ones((len(points), 1)), points])
+
+    top, extra = basis(source), source.shape[1] + 1
+    system = np.vstack([top, np.hstack([top[:, -extra:].T, np.zeros((extra, extra))])])
+    return basis(at) @ np.linalg.solve(system, np.vstack([target, np.zeros((extra, extra - 1))]))
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+def test_estimates_follow_the_spline_from_the_mean(dim):
+    rng = np.random.default_rng(0)
+    sample = rng.normal(size=(9, dim)) + 0.1 * rng.normal(size=(6, 9, dim))
+    sample[0, :2] = np.nan
+    before = sample.copy()
+    filled = estimate_missing(sample)
+    mean = ProcrustesMetric().mean(sample[1:]).points
+    expected = thin_plate_spline(mean[2:], sample[0, 2:], mean[:2])
+    np.testing.assert_allclose(filled[0][:2], expected, atol=1e-7)
+    np.testing.assert_array_equal(filled.to_array()[:, 2:], sample[:, 2:])
+    np.testing.assert_array_equal(sample, before)
+    assert filled.metadata["estimated"].tolist() == [2, 0, 0, 0, 0, 0]
+
+
+def test_coincident_landmarks():
+    shape = np.array([[0.0, 0], [0, 0], [1, 0], [0, 1], [2, 2], [1, 1]])
+    broken = 3 * shape + 1e6
+    broken[5] = np.nan
+    np.testing.assert_allclose(estimate_missing([shape, broken])[1][5] - 1e6, [3, 3], atol=1e-3)
+
+
+def test_specimens_that_cannot_be_completed_are_named():
+    square = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
+    shapes = Shapes([square, square * [[1], [1], [np.nan], [np.nan]]], names=["whole", "half"])
+    with pytest.raises(ValueError, match=r"too few landmarks.*'half'"):
+        estimate_missing(shapes)
+    with pytest.warns(UserWarning, match="'half'"):
+        assert estimate_missing(shapes, drop_incomplete=True).names == ["whole"]
+    with pytest.raises(ValueError, match="one complete specimen"):
+        estimate_missing(shapes[1:])
