@@ -145,3 +145,10 @@ def test_an_image_past_the_limit_is_refused_by_its_header(tmp_path, side):
     (tmp_path / "a.png").write_bytes(data)
     with pytest.raises(ValueError, match=r"limit.* 80,000,000"):
         shapemetric.read(tmp_path / "a.png")
+
+
+def test_a_stack_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("shapemetric.io.images.MAX_BYTES", 20_000)
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([GREY] * 5))
+    with pytest.raises(ValueError, match="unpacks to 24,000 bytes"):
+        shapemetric.read(tmp_path / "a.tif")

@@ -193,3 +193,12 @@ def test_workbook(tmp_path):
     with pytest.raises(ValueError, match="choose with sheet"):
         shapemetric.read(tmp_path / "a.xlsx")
     assert shapemetric.read(tmp_path / "a.xlsx", sheet="wings").names == NAMES
+
+
+def test_a_row_that_ends_between_points_lacks_the_rest(read_text):
+    with pytest.warns(UserWarning, match="end early.*line 3"):
+        assert np.isnan(read_text("a.csv", WIDE.replace(",11,12", ""))[1][2]).all()
+
+
+def test_a_header_settles_the_delimiter(read_text):
+    assert read_text("a.csv", "id,x,y\n1;2;3,4,5\n1;2;3,6,7\n").names == ["1;2;3"]

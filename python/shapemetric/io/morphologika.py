@@ -30,7 +30,7 @@ def read_morphologika(path: Path, text: str, options: Options) -> Shapes:
             f"[rawpoints] has {len(rows)} rows, not {count} individuals x {landmarks} landmarks"
         )
         raise refusal(path, message, heading.number)
-    points = parse_points(path, rows)
+    points = parse_points(path, [row.text for row in rows], [row.number for row in rows])
     if points.shape[1] != dim:
         message = f"has {points.shape[1]} coordinates, but [dimensions] is {dim}"
         raise refusal(path, message, rows[0].number)

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shapemetric.io.headers import is_header
 from shapemetric.io.problems import MAX_CELLS, check_archive, decoding, listing, refusal
 from shapemetric.io.text import is_number, split_lines
 
@@ -76,6 +77,9 @@ def _delimiter(lines: list[str]) -> str:
         numbers = [found for cells in rows if len(found := [*filter(is_number, cells)]) > 1]
         split[delimiter], numeric[delimiter] = len(rows), len(numbers)
         digits[delimiter] = sum(len(cell) for cells in numbers for cell in cells)
+    for delimiter in "\t;|,":
+        if 2 * split[delimiter] > len(sample) and is_header(_cells(filled[0], delimiter)):
+            return delimiter
     for delimiter in "\t;|":
         if 2 * numeric[delimiter] > max(numeric.values()):
             return delimiter

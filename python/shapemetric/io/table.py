@@ -29,6 +29,7 @@ class Table:
     delimiter: str
     #: A DataFrame's own values, by column, which need no guess at their type.
     originals: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    _texts: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @property
     def other_columns(self) -> list[int]:
@@ -41,8 +42,11 @@ class Table:
         ]
 
     def text(self, column: int) -> list[str]:
-        cells = [row.cells[column] for row in self.rows]
-        return cells if self.originals else [unprotect(cell) for cell in cells]
+        if column not in self._texts:
+            cells = [row.cells[column] for row in self.rows]
+            protected = not self.originals and "'" in "".join(cells)
+            self._texts[column] = [*map(unprotect, cells)] if protected else cells
+        return self._texts[column]
 
     def values(self, column: int, *, keep_text: bool) -> Sequence[Any]:
         if self.originals:

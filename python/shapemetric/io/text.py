@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import compress, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,10 +53,14 @@ def split_lines(text: str) -> list[str]:
     return text.replace("\r", "\n").split("\n")
 
 
+def numbered_lines(text: str) -> tuple[list[int], list[str]]:
+    """The lines that hold something, without a spreadsheet's padding, and their numbers."""
+    lines = [line.strip().rstrip(",; \t") for line in split_lines(text)]
+    return list(compress(count(1), lines)), list(filter(None, lines))
+
+
 def filled_lines(text: str) -> list[Line]:
-    """The lines that hold something, without the padding that a spreadsheet adds."""
-    stripped = (line.strip().rstrip(",; \t") for line in split_lines(text))
-    return [Line(number, line) for number, line in enumerate(stripped, 1) if line]
+    return list(map(Line, *numbered_lines(text)))
 
 
 def is_missing(cell: str) -> bool:
@@ -126,22 +132,25 @@ def decimal_marks_of(
     )
 
 
-def parse_points(source: object, rows: Sequence[Line]) -> FloatArray:
-    """An array (rows, 2 or 3) from lines of one point each."""
+def parse_points(source: object, rows: Sequence[str], numbers: Sequence[int]) -> FloatArray:
+    """An array (rows, 2 or 3) from lines of one point each, which have those line numbers."""
     if not rows:
         return np.empty((0, 2))
-    fields = [
-        row.text.replace(";", " ").replace(", ", " ").replace('"', "").split() for row in rows
-    ]
+    with suppress(ValueError):  # NumPy's parser is several times faster, and takes a clean file
+        points = np.loadtxt(rows, comments=None, ndmin=2)
+        if points.shape in ((len(rows), 2), (len(rows), 3)) and not np.isinf(points).any():
+            return points
+    fields = [row.replace(";", " ").replace(", ", " ").replace('"', "").split() for row in rows]
     if all(len(row) == 1 for row in fields):
         fields = [row[0].split(",") for row in fields]
     widths = np.fromiter(map(len, fields), np.int64, len(fields))
     dim = 3 if (widths == 3).sum() > (widths == 2).sum() else 2
     if (widths != dim).any():
-        odd = rows[int(np.argmax(widths != dim))]
-        raise refusal(source, f"expected {dim} coordinates, not '{excerpt(odd.text)}'", odd.number)
+        odd = int(np.argmax(widths != dim))
+        message = f"expected {dim} coordinates, not '{excerpt(rows[odd])}'"
+        raise refusal(source, message, numbers[odd])
     cells = [cell for row in fields for cell in row]
-    return parse_numbers(source, cells, lambda i: rows[i // dim].number).reshape(-1, dim)
+    return parse_numbers(source, cells, lambda i: numbers[i // dim]).reshape(-1, dim)
 
 
 def blank_coded(points: FloatArray, code: float | bool | None) -> int:

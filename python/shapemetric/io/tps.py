@@ -18,7 +18,7 @@ from shapemetric.io.text import (
     Line,
     as_count,
     blank_coded,
-    filled_lines,
+    numbered_lines,
     parse_numbers,
     parse_points,
 )
@@ -29,10 +29,40 @@ SIGNATURE = re.compile(r'(?:^|[\r\n])[ \t"]*+lm3?[ \t]*=[ \t]*\d', re.IGNORECASE
 EXTRAS = "shapemetric "
 
 _KEY = re.compile(r"([A-Za-z]\w*)\s*=\s*(.*)", re.DOTALL)
+_COMMENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*#[^\r\n]*")
 _UNSUPPORTED = {"chain": "chain-coded", "radii": "radial", "radiixy": "radial"}
 
 
-@dataclass
+class _Cursor:
+    """Walks a file's lines, and sets the coordinate rows aside a block at a time."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.path, self.next = path, 0
+        self.numbers, self.lines = numbered_lines(
+            _COMMENT_LINE.sub(" ", text) if "#" in text else text
+        )
+        self.rows: list[str] = []
+        self.row_numbers: list[int] = []
+
+    def __iter__(self) -> Iterator[Line]:
+        while self.next < len(self.lines):
+            self.next += 1
+            yield Line(self.numbers[self.next - 1], self.lines[self.next - 1])
+
+    def take(self, count: str, line: int) -> slice:
+        declared = as_count(self.path, count, "the number of points", line)
+        span = slice(self.next, self.next + declared)
+        block = self.lines[span]
+        if len(block) < declared or "=" in "".join(block):
+            found = next((i for i, row in enumerate(block) if "=" in row), len(block))
+            raise refusal(self.path, f"declares {declared} points but {found} follow", line)
+        self.next += declared
+        self.rows += block
+        self.row_numbers += self.numbers[span]
+        return slice(len(self.rows) - declared, len(self.rows))
+
+
+@dataclass(slots=True)
 class _Record:
     """Its points are slices of the file's coordinate rows."""
 
@@ -46,8 +76,7 @@ class _Record:
 
 
 def read_tps(path: Path, text: str, options: Options) -> Shapes:
-    records, rows = _parse(path, filled_lines(text))
-    points = parse_points(path, rows)
+    records, points = _parse(path, text)
     extras = [_take_extras(record) for record in records]
     names = _names(path, records, extras)
 
@@ -83,16 +112,15 @@ def read_tps(path: Path, text: str, options: Options) -> Shapes:
     )
 
 
-def _parse(path: Path, lines: list[Line]) -> tuple[list[_Record], list[Line]]:
+def _parse(path: Path, text: str) -> tuple[list[_Record], FloatArray]:
     records: list[_Record] = []
-    rows: list[Line] = []
     strays: list[Line] = []
-    remaining = (line for line in lines if not line.text.startswith("#"))
-    for line in remaining:
+    cursor = _Cursor(path, text)
+    for line in cursor:
         key, value = _key_and_value(line.text)
         if key in ("lm", "lm3"):
             count, *name = value.split(maxsplit=1) or [""]
-            records.append(_Record(line.number, _take(path, line, count, remaining, rows)))
+            records.append(_Record(line.number, cursor.take(count, line.number)))
             if name:
                 records[-1].keys["id"] = name[0]
         elif not key or not records:
@@ -103,7 +131,7 @@ def _parse(path: Path, lines: list[Line]) -> tuple[list[_Record], list[Line]]:
             records[-1].curves_due += as_count(path, value, key.upper(), line.number)
             records[-1].closed = key == "outlines"
         elif key == "points":
-            records[-1].curves.append(_take(path, line, value, remaining, rows))
+            records[-1].curves.append(cursor.take(value, line.number))
         elif key == "scale":
             records[-1].scales.append(Line(line.number, value))
         else:
@@ -118,7 +146,7 @@ def _parse(path: Path, lines: list[Line]) -> tuple[list[_Record], list[Line]]:
     if strays:
         first = f"line {strays[0].number}, '{excerpt(strays[0].text)}'"
         notice(path, f"skipped {len(strays)} lines outside the declared points, first {first}")
-    return records, rows
+    return records, parse_points(path, cursor.rows, cursor.row_numbers)
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
@@ -126,17 +154,6 @@ def _key_and_value(text: str) -> tuple[str, str]:
         text = text[1:-1].strip()
     match = _KEY.match(text)
     return (match[1].lower(), match[2]) if match else ("", text)
-
-
-def _take(path: Path, header: Line, count: str, lines: Iterator[Line], rows: list[Line]) -> slice:
-    """Move the declared number of lines to ``rows``."""
-    declared, start = as_count(path, count, "the number of points", header.number), len(rows)
-    for found in range(declared):
-        line = next(lines, None)
-        if line is None or "=" in line.text:
-            raise refusal(path, f"declares {declared} points but {found} follow", header.number)
-        rows.append(line)
-    return slice(start, len(rows))
 
 
 def _take_extras(record: _Record) -> dict[str, Any]:
