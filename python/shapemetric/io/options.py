@@ -45,7 +45,9 @@ class Options:
             if not isinstance(value := getattr(self, name), Real) or not 0 <= float(value) <= most:
                 raise ValueError(f"{name} must be a number from 0 to {most}, not {value!r}")
         if not isinstance(self.labels, str | None):
-            raise ValueError("labels must be a column's name; Shapes(shapes, labels=...) takes values")
+            raise ValueError(
+                "labels must be a column's name; Shapes(shapes, labels=...) takes values"
+            )
         if self.dim is not None:
             as_integer(self.dim, "dim", 2, 3)
         if self.missing is True or not isinstance(self.missing, Real | None):
