@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import shapemetric
+from shapemetric.datasets.faces import make_face
 
 XY = "0 0\n1 0\n0 2\n"
 TPS = "".join(f"LM=3\n{XY}IMAGE=C:\\scans\\{name}.JPG\n" for name in ("Ore_f", "Sam_m", "02513"))
@@ -150,3 +151,13 @@ def test_an_archive_that_unpacks_to_gigabytes(tmp_path, name):
 def test_bad_options(read_text, options):
     with pytest.raises(ValueError, match=f"{next(iter(options))} must"):
         read_text("a.txt", XY, **options)
+
+
+def test_a_mesh_is_read_as_its_facial_curves(tmp_path):
+    trimesh = pytest.importorskip("trimesh")
+    vertices, triangles = make_face()
+    vertices = vertices.astype(np.float32)  # as PLY stores them
+    trimesh.Trimesh(vertices, triangles, process=False).export(tmp_path / "scan.ply")
+    shapes = shapemetric.read(tmp_path)
+    assert (shapes.names, shapes.kind) == (["scan"], "curve_sets")
+    np.testing.assert_allclose(shapes[0], shapemetric.facial_curves(vertices, triangles))
