@@ -6,6 +6,10 @@
 
 #include "shapemetric/core/checks.hpp"
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 namespace shapemetric {
 namespace {
 
@@ -14,13 +18,40 @@ void check_distance_matrix(Index rows, Index columns) {
                "a " + std::to_string(rows) + " x " + std::to_string(columns) + " distance matrix");
 }
 
+Matrix allocate_distances(Index rows, Index columns) {
+  check_distance_matrix(rows, columns);
+  Matrix out(rows, columns);
+#ifdef MADV_HUGEPAGE
+  // Faulting in small pages takes longer than a Procrustes distance does.
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* begin = out.data();
+  std::size_t bytes = sizeof(double) * out.size();
+  if (std::align(kHugePage, kHugePage, begin, bytes) != nullptr)
+    madvise(begin, bytes, MADV_HUGEPAGE);
+#endif
+  return out;
+}
+
+// Copies a tile on or below the diagonal across it, a cache line's width at a time.
+void mirror(Matrix& out, Range rows, Range columns) {
+  for (Index first = rows.begin; first < rows.end; first += 8) {
+    const Index last = std::min(first + 8, rows.end);
+    for (Index j = columns.begin; j < std::min(columns.end, last); ++j) {
+      for (Index i = std::max(first, j + 1); i < last; ++i) out(j, i) = out(i, j);
+      if (j >= first) out(j, j) = 0;
+    }
+  }
+}
+
 // Cuts a matrix into square tiles of about a millisecond's work.
 struct Tiling {
+  static constexpr Index kLargest = 128;
   Index side;
   double seconds;
 
   explicit Tiling(double seconds_per_distance)
-      : side(std::clamp<Index>(static_cast<Index>(std::sqrt(1e-3 / seconds_per_distance)), 1, 128)),
+      : side(std::clamp<Index>(static_cast<Index>(std::sqrt(1e-3 / seconds_per_distance)), 1,
+                               kLargest)),
         seconds(seconds_per_distance * static_cast<double>(side * side)) {}
 
   [[nodiscard]] Index count(Index size) const { return (size + side - 1) / side; }
@@ -99,34 +130,30 @@ Matrix Metric::pairwise(const Shapes& x, const Shapes& y, const Execution& execu
 
 Matrix Metric::pairwise(const PreparedShapes& x, const Execution& execution) const {
   const Index n = x.size();
-  check_distance_matrix(n, n);
-  Matrix out(n, n);
+  Matrix out = allocate_distances(n, n);
   if (n == 0) return out;
   const Tiling tiling(seconds_per_distance(x.rows, x.dim));
   const Index tiles = tiling.count(n);
   parallel_for(tiles * (tiles + 1) / 2, tiling.seconds, execution, [&](Index tile) {
     const Index row = triangle_row(tile), column = tile - row * (row + 1) / 2;
     const Range rows = tiling.range(row, n), columns = tiling.range(column, n);
-    if (row != column) {
+    if (row != column || tiling.side == Tiling::kLargest) {
+      // Cheap distances are faster by the whole tile than by the half.
       distance_tile(x, rows, x, columns, block(out, rows, columns));
-      block(out, columns, rows) = block(out, rows, columns).transpose();
-      return;
+    } else {
+      for (Index i = rows.begin + 1; i < rows.end; ++i) {
+        const Range one{i, i + 1}, before{rows.begin, i};
+        distance_tile(x, one, x, before, block(out, one, before));
+      }
     }
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      const Range one{i, i + 1}, before{rows.begin, i};
-      out(i, i) = 0;
-      if (before.size() == 0) continue;
-      distance_tile(x, one, x, before, block(out, one, before));
-      for (Index j = before.begin; j < i; ++j) out(j, i) = out(i, j);
-    }
+    mirror(out, rows, columns);
   });
   return out;
 }
 
 Matrix Metric::pairwise(const PreparedShapes& x, const PreparedShapes& y,
                         const Execution& execution) const {
-  check_distance_matrix(x.size(), y.size());
-  Matrix out(x.size(), y.size());
+  Matrix out = allocate_distances(x.size(), y.size());
   if (out.size() == 0) return out;
   if (x.rows != y.rows || x.dim != y.dim) {
     throw std::invalid_argument("shapes with " + describe_prepared(x.rows, x.dim) +

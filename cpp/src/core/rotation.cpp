@@ -73,10 +73,10 @@ Matrix2d best_rotation(const Matrix2d& c, Handedness handedness) {
   const bool mirrored =
       handedness == Handedness::any ? c.determinant() < 0 : handedness == Handedness::mirrored;
   const double sign = mirrored ? -1 : 1;
-  Eigen::Vector2d turn(c(0, 0) + sign * c(1, 1), c(1, 0) - sign * c(0, 1));
-  const double norm = turn.norm();
-  turn = norm > 1e-150 ? Eigen::Vector2d(turn / norm) : Eigen::Vector2d::UnitX();
-  return (Matrix2d() << turn.x(), -sign * turn.y(), turn.y(), sign * turn.x()).finished();
+  const double x = c(0, 0) + sign * c(1, 1), y = c(1, 0) - sign * c(0, 1);
+  const double norm = std::sqrt(x * x + y * y);
+  const double cosine = norm > 1e-150 ? x / norm : 1, sine = norm > 1e-150 ? y / norm : 0;
+  return Matrix2d{{cosine, -sign * sine}, {sine, sign * cosine}};
 }
 
 Matrix3d best_rotation(const Matrix3d& covariance, Handedness handedness) {

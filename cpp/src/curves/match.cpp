@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "pose.hpp"
 #include "search.hpp"
 
 namespace shapemetric::curves {
@@ -67,8 +68,8 @@ class Evaluator {
 };
 
 template <int Dim>
-Match ordered_match(PreparedView a, PreparedView b, const ElasticOptions& options,
-                    const Kernel& kernel) {
+Match posed_match(PreparedView a, PreparedView b, const ElasticOptions& options,
+                  const Kernel& kernel) {
   const std::vector<Variant> all = variants(a, b, options);
   const Evaluator<Dim> evaluator(a, b, options.rotation);
   Candidate<Dim> found = Search<Dim>(a, b, options, all, kernel).run();
@@ -86,6 +87,18 @@ Match ordered_match(PreparedView a, PreparedView b, const ElasticOptions& option
     if (match.distance <= best.distance) best = std::move(match);
   }
   return best;
+}
+
+template <int Dim>
+Match ordered_match(PreparedView a, PreparedView b, const ElasticOptions& options,
+                    const Kernel& kernel) {
+  const Posed<Dim> first(a, options), second(b, options);
+  Match match = posed_match<Dim>(view(first.q), view(second.q), options, kernel);
+  const Square<Dim> turned = first.frame.lazyProduct(Square<Dim>(match.rotation));
+  match.rotation = turned.lazyProduct(second.frame.transpose());
+  match.reversed ^= first.reversed != second.reversed;
+  if (first.reversed) reverse(match.path, static_cast<int>(a.rows()));
+  return match;
 }
 
 template <int Dim>
@@ -122,7 +135,8 @@ Match best_match(PreparedView a, PreparedView b, const ElasticOptions& options,
   if (in_order(a, b)) return ordered(a, b, options, kernel);
   Match match = ordered(b, a, options, kernel);
   match.rotation.transposeInPlace();
-  match.path = swapped(match.path, static_cast<int>(a.rows()), match.reversed);
+  transpose(match.path);
+  if (match.reversed) reverse(match.path, static_cast<int>(a.rows()));
   return match;
 }
 

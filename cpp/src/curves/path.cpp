@@ -25,17 +25,17 @@ double mean_shift(const Path& path) {
   return static_cast<double>(sum) / (4 * n * n);
 }
 
-Path swapped(const Path& path, int segments, bool reversed) {
-  Path result;
-  result.reserve(path.size());
-  for (const Node node : path) {
-    result.push_back(reversed ? Node{2 * segments - node.j, 2 * segments - node.i}
-                              : Node{node.j, node.i});
-  }
-  if (reversed) std::reverse(result.begin(), result.end());
-  const Node laps{result[0].i / segments * segments, result[0].j / segments * segments};
-  for (Node& node : result) node = {node.i - laps.i, node.j - laps.j};
-  return result;
+void transpose(Path& path) {
+  for (Node& node : path) std::swap(node.i, node.j);
+}
+
+void reverse(Path& path, int segments) {
+  std::reverse(path.begin(), path.end());
+  const auto lap_end = [segments](int index) {
+    return (index + segments - 1) / segments * segments;
+  };
+  const Node end{lap_end(path[0].i), lap_end(path[0].j)};
+  for (Node& node : path) node = {end.i - node.i, end.j - node.j};
 }
 
 }  // namespace shapemetric::curves

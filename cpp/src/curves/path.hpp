@@ -47,8 +47,10 @@ std::vector<Piece> pieces(const Path& path, int segments);
 /// The mean of j - i along the path, as a share of the curve.
 double mean_shift(const Path& path);
 
-/// The same match with the curves swapped. If the path ran along b reversed, this runs along a
-/// reversed.
-Path swapped(const Path& path, int segments, bool reversed);
+/// The same match with the curves swapped.
+void transpose(Path& path);
+
+/// The same match between the two curves reversed.
+void reverse(Path& path, int segments);
 
 }  // namespace shapemetric::curves

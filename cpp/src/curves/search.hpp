@@ -10,33 +10,10 @@
 #include <numbers>
 
 #include "candidate.hpp"
+#include "effort.hpp"
 #include "grid.hpp"
 
 namespace shapemetric::curves {
-
-/// How much work each stage gets. The figures trade time against the mean and the 99th percentile
-/// of the excess over much wider searches, on silhouettes, leaves, cells and nerve fibres.
-struct Effort {
-  int seed_segments, middle_segments;
-  Selection after_seeds, after_middle, after_climb, after_polish;
-  /// Polishing stops at a gain below this share of 1 - score.
-  double tolerance;
-};
-
-constexpr Effort kClosedEffort{.seed_segments = 3 * kLanes,
-                               .middle_segments = 64,
-                               .after_seeds = {10, 1.5, 0.15, 0.03},
-                               .after_middle = {5, 0.6, 0.07, 0.02},
-                               .after_climb = {2, 0.15, 0.07, 0.02},
-                               .after_polish = {2, 0.015, 0.07, 0.02},
-                               .tolerance = 0.003};
-constexpr Effort kOpenEffort{.seed_segments = 20,
-                             .middle_segments = 44,
-                             .after_seeds = {6, 1.0, 0.15, 0.03},
-                             .after_middle = {3, 0.2, 0.05, 0.02},
-                             .after_climb = {1, 0, 0, 0},
-                             .after_polish = {1, 0, 0, 0},
-                             .tolerance = 0.01};
 
 template <int Dim>
 class Search {
@@ -46,7 +23,7 @@ class Search {
       : a_(a), b_(b), options_(options), variants_(variants), kernel_(kernel) {}
 
   Candidate<Dim> run() {
-    const Effort& effort = options_.closed ? kClosedEffort : kOpenEffort;
+    const Effort effort = effort_for(options_, dim());
     seed(effort.seed_segments, effort.after_seeds);
     climb(effort.middle_segments, effort.after_middle);
     // A band holds a path from a grid up to 2.5 times coarser.
@@ -160,11 +137,10 @@ class Search {
         const Square<Dim> rotation = candidate.rotation;
         improve(band, true, candidate);
         const double small = effort.tolerance * std::max(1 - candidate.score, 1e-4);
-        // The first round's gain comes from the added steps, and says nothing about the next. An
-        // open path has no start to free, so it is done once its rotation stays put.
+        // The first round's gain comes from the added steps, and says nothing about the next.
         candidate.settled =
             (round > 0 && candidate.score - score < small) ||
-            (!options_.closed && (candidate.rotation - rotation).squaredNorm() < small);
+            (effort.trust_rotation && (candidate.rotation - rotation).squaredNorm() < small);
       }
       select(candidates_, effort.after_polish);
     }

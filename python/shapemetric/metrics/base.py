@@ -1,5 +1,6 @@
 """The interface that every metric offers, and that everything else is written against."""
 
+import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -97,6 +98,12 @@ class Metric(ABC):
         with execution() as run:
             return self._unpack(self._native.from_tangent(self._pack_one(base, 0), rows, run))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file that ``shapemetric.load`` reads."""
+        from shapemetric._saving import save_metric
+
+        save_metric(self, path)
+
     # Between Python's arrays and the core's shapes. A metric on other shapes overrides the _one
     # methods.
 
@@ -106,7 +113,9 @@ class Metric(ABC):
     def _unpack_one(self, shape: _core.Shape) -> FloatArray:
         return shape.points
 
-    def _pack(self, X: Collection) -> _core.Shapes:
+    def _pack(self, X: Collection | _core.Shapes) -> _core.Shapes:
+        if isinstance(X, _core.Shapes):
+            return X
         if not isinstance(X, Iterable) or isinstance(X, str | bytes):
             raise ValueError(f"expected a collection of shapes, not {type(X).__name__}")
         if isinstance(X, np.ndarray) and X.ndim == 3 and self._packs_blocks():

@@ -1,0 +1,132 @@
+// Every kernel against the scalar one and against the programme as it is defined.
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "curves/grid.hpp"
+#include "curves/match.hpp"
+
+using namespace shapemetric;
+using namespace shapemetric::curves;
+
+namespace {
+
+// The square-root velocity of a random walk that turns gently.
+Points random_srvf(int n, int dim, std::mt19937& random) {
+  std::normal_distribution<double> normal;
+  Points q = Points::Ones(n, dim);
+  for (int i = 1; i < n; ++i) {
+    for (int axis = 0; axis < dim; ++axis)
+      q(i, axis) = q(i - 1, axis) + 3.0 / std::sqrt(n) * normal(random);
+  }
+  return q.normalized();
+}
+
+// The best inner product over all warps with the first `steps` steps, in float64, with the weights
+// taken from the overlaps of the segments.
+double best_warp(const Points& p, const Points& q, int steps) {
+  const auto n = static_cast<int>(p.rows());
+  const Matrix products = p.lazyProduct(q.transpose());
+  Matrix best = Matrix::Constant(n + 1, n + 1, -1e9);
+  best(0, 0) = 0;
+  for (int i = 1; i <= n; ++i) {
+    for (int j = 1; j <= n; ++j) {
+      for (int s = 0; s < steps; ++s) {
+        const int a = kSteps[s].a, b = kSteps[s].b;
+        if (a > i || b > j) continue;
+        double sum = best(i - a, j - b);
+        for (int r = 0; r < a; ++r) {
+          for (int c = 0; c < b; ++c) {
+            const int overlap = std::min((r + 1) * b, (c + 1) * a) - std::max(r * b, c * a);
+            if (overlap > 0) sum += overlap / std::sqrt(a * b) * products(i - a + r, j - b + c);
+          }
+        }
+        best(i, j) = std::max(best(i, j), sum);
+      }
+    }
+  }
+  return best(n, n);
+}
+
+}  // namespace
+
+TEST_CASE("the steps are the coprime pairs up to 6") {
+  for (int a = 1; a <= kLongestStep; ++a) {
+    for (int b = 1; b <= kLongestStep; ++b) {
+      const Step& step = kSteps[kStepNumbers[a][b]];
+      CHECK((step.a == a && step.b == b) == (std::gcd(a, b) == 1));
+    }
+  }
+}
+
+TEST_CASE("lanes and bands solve the programme exactly") {
+  for (const Kernel* kernel : available_kernels()) {
+    std::mt19937 random(1);
+    for (const int dim : {2, 3, 4}) {
+      for (const bool closed : {false, true}) {
+        // At 8 segments neither the band nor the lanes' reach leaves a path out.
+        constexpr int n = 8;
+        const Points p = random_srvf(n, dim, random), q = random_srvf(n, dim, random);
+        const Strip a(view(p), n, closed), b(view(q), n, closed);
+        Lanes lanes(*kernel, n, dim, closed, 1);
+        lanes.load(a, b, 0);
+        Eigen::MatrixXf matrix = Eigen::MatrixXf::Identity(dim, dim);
+        lanes.matrices().rowwise() = Eigen::RowVectorXf::Map(matrix.data(), matrix.size());
+        const auto scores = lanes.solve();
+        Path path;
+        for (int lane = 0; lane < kLanes; ++lane) {
+          Points shifted = q;
+          for (int j = 0; closed && j < n; ++j) shifted.row(j) = q.row((j + lane) % n);
+          const double expected = best_warp(p, shifted, closed ? kShortSteps : kQuickSteps);
+          lanes.trace(lane, path, matrix.data());
+          CHECK(std::abs(scores[lane] - expected) < 2e-5);
+          CHECK(std::abs(matrix.trace() - expected) < 1e-5);
+        }
+        if (closed) continue;
+        matrix.setIdentity();
+        Band(*kernel, n, dim, closed).improve(a, b, true, path, matrix.data());
+        CHECK(std::abs(matrix.trace() - best_warp(p, q, kAllSteps)) < 1e-5);
+      }
+    }
+  }
+}
+
+TEST_CASE("every kernel finds the scalar kernel's distances") {
+  std::mt19937 random(2);
+  const auto kernels = available_kernels();
+  for (const int n : {3, 17, 48, 100, 170}) {
+    for (const int dim : {2, 3, 4}) {
+      for (const bool closed : {false, true}) {
+        const Points p = random_srvf(n, dim, random), q = random_srvf(n, dim, random);
+        const ElasticOptions options{.closed = closed, .resolution = n, .reflection = true};
+        const double expected = best_match(view(p), view(q), options, *kernels.back()).distance;
+        for (const Kernel* kernel : kernels) {
+          CAPTURE(std::string(kernel->name));
+          CHECK(std::abs(best_match(view(p), view(q), options, *kernel).distance - expected) <
+                1e-4);
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("the banded search comes close to the whole programme at a high resolution") {
+  std::mt19937 random(3);
+  const ElasticOptions options{.closed = false, .resolution = 200, .rotation = false};
+  Vector excess(10);
+  for (double& one : excess) {
+    const Points p = random_srvf(200, 2, random), q = random_srvf(200, 2, random);
+    one =
+        best_match(view(p), view(q), options).distance / std::acos(best_warp(p, q, kAllSteps)) - 1;
+  }
+  CHECK(excess.minCoeff() > -1e-9);
+  CHECK(excess.mean() < 0.005);
+  CHECK(excess.maxCoeff() < 0.05);
+}
+
+TEST_CASE("a damaged prepared curve is refused") {
+  const Points good = Points::Ones(10, 2).normalized(), bad = Points::Constant(10, 2, NAN);
+  CHECK_THROWS_AS(best_match(view(good), view(bad), {.resolution = 10}), std::invalid_argument);
+}
