@@ -12,9 +12,13 @@
 namespace shapemetric {
 namespace curves {
 
+Points posed(PreparedView b, const Match& match) {
+  return (match.reversed ? reversed(b) : Points(b)) * match.rotation.transpose();
+}
+
 MatchedPair matched_pair(PreparedView a, PreparedView b, const ElasticOptions& options) {
   const Match match = best_match(a, b, options);
-  const Points turned = (match.reversed ? reversed(b) : Points(b)) * match.rotation.transpose();
+  const Points turned = posed(b, match);
   std::vector<Piece> cut = pieces(match.path, options.resolution);
   // A closed path may start anywhere; the curves start where a does.
   const auto wrap = std::adjacent_find(cut.begin(), cut.end(),

@@ -1,9 +1,14 @@
 // Great circles between matched square-root velocities.
 #pragma once
 
-#include "shapemetric/curves/elastic_metric.hpp"
+#include <vector>
+
+#include "match.hpp"
 
 namespace shapemetric::curves {
+
+/// b turned and directed as the match says, but not warped.
+Points posed(PreparedView b, const Match& match);
 
 /// Two square-root velocities of unit norm whose rows correspond.
 struct MatchedPair {

@@ -1,7 +1,7 @@
 // The Karcher mean of curves: match every curve to the mean, move the mean, and repeat.
 //
-// Preparing a curve resamples it, which changes it unless its edges are equally long. So every
-// candidate is such a polygon, and is scored as prepared: the variance is the one a caller gets.
+// Preparing a curve resamples it, which changes it unless its edges are equally long. So the mean
+// moves among such polygons, and is scored as prepared: its variance is the one a caller gets.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "closure.hpp"
+#include "geodesic.hpp"
 #include "match.hpp"
+#include "shapemetric/core/rotation.hpp"
 #include "srvf.hpp"
 
 namespace shapemetric {
@@ -20,22 +22,8 @@ constexpr int kMostIterations = 200;
 constexpr double kTolerance = 1e-4;
 // The start is the most central of this many members, as seen from this many.
 constexpr Index kCandidates = 12, kJudges = 48;
-
-// The sample in an order that its shapes alone fix: by radius of gyration, then by coordinates.
-// Every choice and sum follows it, so the order of the input changes no bit of the mean.
-std::vector<Index> canonical_order(const PreparedShapes& sample) {
-  std::vector<double> radii(sample.size());
-  for (Index k = 0; k < sample.size(); ++k) radii[k] = curves::from_srvf(sample[k]).squaredNorm();
-  std::vector<Index> order(sample.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](Index x, Index y) {
-    if (radii[x] != radii[y]) return radii[x] < radii[y];
-    const PreparedView a = sample[x], b = sample[y];
-    return std::lexicographical_compare(a.data(), a.data() + a.size(), b.data(),
-                                        b.data() + b.size());
-  });
-  return order;
-}
+// The result is checked against this many of the members nearest to it.
+constexpr Index kRivals = 8;
 
 // A candidate for the mean, with the sample matched to it.
 struct Fit {
@@ -47,26 +35,48 @@ struct Fit {
   Points pull;
 };
 
+// Prepared curves, in an order that their shapes alone fix: by spread about the centroid, then by
+// coordinates. Every choice and sum follows it, so the order of the input changes no bit.
 class Sample {
  public:
-  Sample(const ElasticMetric& metric, const Shapes& shapes, const Execution& execution)
+  Sample(const ElasticMetric& metric, PreparedShapes prepared, const Execution& execution)
       : metric_(metric),
         execution_(execution),
-        curves_(metric.prepare(shapes, execution)),
-        order_(canonical_order(curves_)),
-        seconds_(metric.seconds_per_distance(curves_.rows, curves_.dim)) {}
+        curves_(std::move(prepared)),
+        order_(curves_.size()),
+        seconds_(metric.seconds_per_distance(curves_.rows, curves_.dim)) {
+    std::vector<double> spreads(curves_.size());
+    for (Index k = 0; k < curves_.size(); ++k) spreads[k] = curves::from_srvf(curves_[k]).norm();
+    std::iota(order_.begin(), order_.end(), 0);
+    std::sort(order_.begin(), order_.end(), [&](Index x, Index y) {
+      if (spreads[x] != spreads[y]) return spreads[x] < spreads[y];
+      return std::lexicographical_compare(curves_[x].data(), curves_[x].data() + curves_[x].size(),
+                                          curves_[y].data(), curves_[y].data() + curves_[y].size());
+    });
+  }
+
+  [[nodiscard]] PreparedView operator[](Index k) const { return curves_[k]; }
 
   [[nodiscard]] Index central_member() const {
     const Index n = curves_.size(), rows = std::min(n, kCandidates), columns = std::min(n, kJudges);
-    const auto spread = [&](Index k, Index count) { return order_[(2 * k + 1) * n / (2 * count)]; };
+    const auto spaced = [&](Index k, Index count) { return order_[(2 * k + 1) * n / (2 * count)]; };
     Matrix distances(rows, columns);
     parallel_for(distances.size(), seconds_, execution_.quiet(), [&](Index k) {
-      const Index x = spread(k / columns, rows), y = spread(k % columns, columns);
+      const Index x = spaced(k / columns, rows), y = spaced(k % columns, columns);
       distances(k) = x == y ? 0 : metric_.rough_distance(curves_[x], curves_[y]);
     });
     Index best = 0;
     distances.rowwise().squaredNorm().minCoeff(&best);
-    return spread(best, rows);
+    return spaced(best, rows);
+  }
+
+  [[nodiscard]] std::vector<Index> nearest_members(const Fit& fit, Index count) const {
+    std::vector<Index> members = order_;
+    std::stable_sort(members.begin(), members.end(), [&](Index x, Index y) {
+      return fit.matches[x].distance < fit.matches[y].distance;
+    });
+    members.resize(std::min(count, curves_.size()));
+    return members;
   }
 
   [[nodiscard]] Fit fit(Points points) const {
@@ -86,15 +96,27 @@ class Sample {
     return result;
   }
 
-  // Curve k's square-root velocity, turned and directed as the match says.
-  [[nodiscard]] Points posed(Index k, const curves::Match& match) const {
-    return (match.reversed ? curves::reversed(curves_[k]) : Points(curves_[k])) *
-           match.rotation.transpose();
+  // Moves `best` downhill, counting the rounds; false if they run out. In the first stage the pull
+  // is resampled, so that parts of the mean can grow or shrink at once. In the second its edges
+  // only turn, which cuts no corners.
+  bool descend(Fit& best, int& iterations) const {
+    const bool closed = metric_.options().closed;
+    for (const bool resampling : {true, false}) {
+      for (bool falling = true; falling; ++iterations) {
+        if (iterations == kMostIterations) return false;
+        const Points pull =
+            resampling ? metric_.prepare_one(curves::to_polyline(best.pull, closed)) : best.pull;
+        Fit next = fit(curves::to_polyline(curves::nearest_equilateral(pull, closed), closed));
+        falling = next.squares < (1 - kTolerance) * best.squares;
+        if (next.squares < best.squares) best = std::move(next);
+      }
+    }
+    return true;
   }
 
  private:
   [[nodiscard]] Points pull(Index k, const curves::Match& match) const {
-    const Points q = posed(k, match);
+    const Points q = curves::posed(curves_[k], match);
     Points sum = Points::Zero(q.rows(), q.cols());
     for (const curves::Piece& piece : curves::pieces(match.path, metric_.options().resolution)) {
       sum.row(piece.i) += std::sqrt(piece.share_a * piece.share_b) * q.row(piece.j);
@@ -110,21 +132,34 @@ class Sample {
   double seconds_;
 };
 
-double length(const Points& points, bool closed) {
-  const Index edges = points.rows() - 1;
-  const double open = (points.bottomRows(edges) - points.topRows(edges)).rowwise().norm().sum();
-  return closed ? open + (points.row(edges) - points.row(0)).norm() : open;
+// Turns every curve, in place, to a pose that its shape alone fixes, and returns the rotations.
+// The search for warps rounds to single precision, so its near-ties fall differently in other
+// poses, and the iteration would magnify that.
+std::vector<Eigen::MatrixXd> standardise_poses(PreparedShapes& all, bool rotation) {
+  // Any target will do that shares no symmetry with a shape.
+  const Points target = Points::NullaryExpr(all.rows, all.dim, [](Index i, Index j) {
+    return std::sin(static_cast<double>((i + 1) * (i + 1) * (j + 1)));
+  });
+  std::vector<Eigen::MatrixXd> rotations(all.size(), Eigen::MatrixXd::Identity(all.dim, all.dim));
+  for (Index k = 0; rotation && k < all.size(); ++k) {
+    Eigen::Map<Points> q(all.values.data() + k * all.rows * all.dim, all.rows, all.dim);
+    rotations[k] = best_rotation(Eigen::MatrixXd(target.transpose() * q), Handedness::proper);
+    q = q * rotations[k].transpose();
+  }
+  return rotations;
 }
 
-// The same polyline, centred and of length 1. A closed one ends on its first point.
-Points normalised(const Points& points, bool closed) {
-  const bool gap = closed && points.topRows(1) != points.bottomRows(1);
-  Points vertices(points.rows() + (gap ? 1 : 0), points.cols());
-  vertices.topRows(points.rows()) = points;
-  if (gap) vertices.bottomRows(1) = points.topRows(1);
-  vertices = curves::from_srvf(curves::to_srvf(vertices));
-  if (closed) vertices.bottomRows(1) = vertices.topRows(1);
+// The polyline with a closed curve's first point repeated at its end.
+Points completed(const Points& points, bool closed) {
+  if (!closed || points.topRows(1) == points.bottomRows(1)) return points;
+  Points vertices(points.rows() + 1, points.cols());
+  vertices << points, points.topRows(1);
   return vertices;
+}
+
+double length(const Points& vertices) {
+  const Index edges = vertices.rows() - 1;
+  return (vertices.bottomRows(edges) - vertices.topRows(edges)).rowwise().blueNorm().sum();
 }
 
 }  // namespace
@@ -132,30 +167,41 @@ Points normalised(const Points& points, bool closed) {
 MeanShape ElasticMetric::mean(const Shapes& shapes, const Execution& execution) const {
   if (shapes.empty()) throw std::invalid_argument("the mean needs at least one shape");
   const bool closed = options_.closed;
-  const Sample sample(*this, shapes, execution);
-  MeanShape result;
-  Fit best = sample.fit(shapes[sample.central_member()].points);
+  PreparedShapes prepared = prepare(shapes, execution);
+  const Sample given(*this, prepared, execution);
+  const auto rotations = standardise_poses(prepared, options_.rotation);
+  const Sample sample(*this, std::move(prepared), execution);
+  const auto fit_member = [&](Index k) {
+    const Points vertices = completed(shapes[k].points, closed);
+    const Points scaled = (vertices.rowwise() - vertices.row(0)) / length(vertices);
+    const Points q = curves::to_srvf(scaled) * rotations[k].transpose();
+    return sample.fit(curves::to_polyline(q, closed));
+  };
 
-  bool free_lengths = true;
-  while (!result.converged && result.iterations < kMostIterations) {
-    const Points pull =
-        free_lengths ? prepare_one(curves::to_polyline(best.pull, closed)) : best.pull;
-    Fit next = sample.fit(curves::to_polyline(curves::nearest_equilateral(pull, closed), closed));
-    ++result.iterations;
-    if (next.squares >= (1 - kTolerance) * best.squares) {
-      result.converged = !free_lengths;
-      free_lengths = false;
-    }
-    if (next.squares < best.squares) best = std::move(next);
+  MeanShape result;
+  Index start = sample.central_member();
+  Fit best = fit_member(start);
+  result.converged = sample.descend(best, result.iterations);
+  for (const Index k : sample.nearest_members(best, kRivals)) {
+    Fit rival = fit_member(k);
+    if (rival.squares >= best.squares) continue;
+    start = k;
+    best = std::move(rival);
+    result.converged = sample.descend(best, result.iterations);
   }
 
+  // Back in the pose of the member that it grew from, against the curves as they were given.
+  Points points = best.points * rotations[start];
+  if (closed) points.bottomRows(1) = points.topRows(1);
+  best = given.fit(std::move(points));
   const Index n = std::ssize(shapes);
-  result.points = normalised(best.points, closed);
+  result.points = best.points;
   result.variance = n > 1 ? best.squares / static_cast<double>(n - 1) : 0;
   result.sizes.resize(n);
   for (Index k = 0; k < n; ++k) {
-    result.aligned.emplace_back(curves::to_polyline(sample.posed(k, best.matches[k]), closed));
-    result.sizes[k] = length(shapes[k].points, closed);
+    result.aligned.push_back(restore(view(curves::posed(given[k], best.matches[k]))));
+    result.sizes[k] = length(completed(shapes[k].points, closed));
+    execution.poll();
   }
   return result;
 }

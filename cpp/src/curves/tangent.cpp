@@ -1,13 +1,15 @@
 // The logarithm and exponential of the sphere of square-root velocities, on a grid finer than the
 // base's. A warp lays up to six segments of a shape over one of the base, and with as many cells
 // to a segment each keeps a cell of its own, so a tangent vector loses nothing of its shape.
+//
+// Both curves are first given equal edges. The shape that exp_map returns is resampled whenever it
+// is measured, and on a rough outline that would cost it twice as much as this does.
 #include <cmath>
 #include <stdexcept>
 
 #include "closure.hpp"
 #include "geodesic.hpp"
 #include "match.hpp"
-#include "srvf.hpp"
 
 namespace shapemetric {
 namespace {
@@ -24,7 +26,7 @@ Points subdivided(const Points& q) {
 // The shape, rotated and warped onto the base's cells. Each of its vertices moves along the base to
 // the nearest cell boundary, which changes the warp a little and the curve not at all.
 Points laid_over(const Points& shape, const curves::Match& match) {
-  const Points q = (match.reversed ? curves::reversed(shape) : shape) * match.rotation.transpose();
+  const Points q = curves::posed(view(shape), match);
   Points fine(kCells * q.rows(), q.cols());
   for (std::size_t k = 0; k + 1 < match.path.size(); ++k) {
     const curves::Node from = match.path[k], to = match.path[k + 1];

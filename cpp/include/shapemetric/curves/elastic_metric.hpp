@@ -74,7 +74,8 @@ class ElasticMetric final : public Metric {
   [[nodiscard]] double rough_distance(PreparedView a, PreparedView b) const override;
   [[nodiscard]] double seconds_per_distance(Index rows, Index dim) const override;
   /// A tangent vector is (6 resolution, dim), row by row: a warp lays up to six segments over one.
-  /// exp_map undoes log_map exactly, and gives 6 resolution + 1 points.
+  /// exp_map undoes log_map: it gives the resampled curve, its edges made equal, in
+  /// 6 resolution + 1 points.
   [[nodiscard]] Vector log_map(PreparedView base, PreparedView shape) const override;
   [[nodiscard]] Shape exp_map(PreparedView base, const Vector& tangent) const override;
 
