@@ -21,7 +21,7 @@ def facial_curves(
     radius: float | None = None,
     n_curves: int = 40,
     n_points: int = 101,
-    smoothing: float = 0.02,
+    smoothing: float = 0.015,
 ) -> FloatArray:
     """Open curves that run outwards from a face's nose tip: a shape for ``CurveSetMetric``.
 
@@ -44,7 +44,7 @@ def facial_curves(
     n_curves, n_points
         How many curves (4 to 360), and points on each (2 to 10,000).
     smoothing
-        The standard deviation of a blur along each curve, as a share of the radius, up to 0.2.
+        The standard deviation of a blur along each curve, as a share of its length, up to 0.2.
         With 0 the points lie on the mesh, except where a hole or a fold is bridged.
 
     Returns

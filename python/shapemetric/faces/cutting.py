@@ -27,13 +27,19 @@ def radial_curves(
     angles = 2 * np.pi * np.arange(n_curves) / n_curves
     directions = np.column_stack([-np.sin(angles), np.cos(angles)])  # From +y, anticlockwise.
     stations = _stations(*_sections(vertices - tip, triangles, directions), n_curves)
-    curves = np.full((n_curves, n_points, 3), np.nan)
-    for curve, profile, direction in zip(curves, stations, directions, strict=True):
-        found = _without_detours(profile)
+    profiles = np.full((n_curves, _STATIONS), np.nan, dtype=np.complex128)
+    for profile, points in zip(profiles, stations, strict=True):
+        found = _without_detours(points)
         hole, lack = np.diff(found).max(initial=0), _STATIONS - found[-1]
         if hole <= _LONGEST_HOLE * _STATIONS and lack <= _LONGEST_LACK * _STATIONS:
-            profile = _evenly(profile[found], n_points, smoothing)
-            curve[:, :2], curve[:, 2] = np.outer(profile.real, direction), profile.imag
+            profile[:] = _resampled(points[found], _STATIONS)
+    if smoothing > 0:
+        profiles = _smoothed(profiles, smoothing * _STATIONS)
+
+    curves = np.full((n_curves, n_points, 3), np.nan)
+    for index in np.flatnonzero(np.isfinite(profiles[:, 0])):
+        profile = _resampled(profiles[index], n_points)
+        curves[index] = np.column_stack([np.outer(profile.real, directions[index]), profile.imag])
     return curves + tip
 
 
@@ -129,16 +135,14 @@ def _without_detours(profile: _Planar) -> IntArray:
         found = np.delete(found, slice(jumps[i] + 1, jumps[j] + 1))
 
 
-def _evenly(profile: _Planar, n_points: int, smoothing: float) -> _Planar:
-    """The profile smoothed, with its ends kept, at equal steps of arc length."""
+def _resampled(profile: _Planar, count: int) -> _Planar:
+    arc = np.append(0, np.cumsum(np.abs(np.diff(profile))))
+    return np.interp(np.linspace(0, arc[-1], count), arc, profile)
 
-    def resampled(points: _Planar, count: int) -> tuple[_Planar, float]:
-        arc = np.append(0, np.cumsum(np.abs(np.diff(points))))
-        return np.interp(np.linspace(0, arc[-1], count), arc, points), arc[-1] / (count - 1)
 
-    if smoothing > 0:
-        profile, step = resampled(profile, _STATIONS)
-        mirrored = [2 * profile[0] - profile[:0:-1], profile, 2 * profile[-1] - profile[-2::-1]]
-        profile = ndimage.gaussian_filter1d(np.concatenate(mirrored), smoothing / step)
-        profile = profile[_STATIONS - 1 : 2 * _STATIONS - 1]
-    return resampled(profile, n_points)[0]
+def _smoothed(profiles: _Planar, sigma: float) -> _Planar:
+    """Each row blurred. Continuing it through its ends by point reflection keeps them in place."""
+    count = profiles.shape[1]
+    longer = np.pad(profiles, [(0, 0), (count - 1, count - 1)], "reflect", reflect_type="odd")
+    blurred: _Planar = ndimage.gaussian_filter1d(longer, sigma)[:, count - 1 : 2 * count - 1]
+    return blurred

@@ -43,9 +43,9 @@ def detect(vertices: FloatArray, triangles: IntArray, tip: FloatArray | None) ->
         np.repeat(reaches * image.pixel / _NOSE_REACH, len(_ROLLS)),
     )
     tips = frames.origin
-    frames, scores = _fit(frames, tips, image, [20, 15, 10, 8, 6])
+    frames, scores = _fit(frames, tips, image, 10.0, [20, 15, 10, 8, 6])
     best = np.argsort(-scores)[:8]
-    frames, scores = _fit(frames[best], tips[best], image, [8, 6, 6, 5, 5, 4, 4, 4])
+    frames, scores = _fit(frames[best], tips[best], image, 7.0, [8, 6, 5, 5, 4, 4])
     return frames[scores.argmax()]
 
 
@@ -59,20 +59,21 @@ def _peaks(image: DepthImage) -> tuple[FloatArray, FloatArray]:
     margin, (rows, columns) = max(_REACHES), z.shape
     padded = np.pad(((z - z.max()) / image.pixel).astype(np.float32), margin, mode="edge")
 
-    def shifted(i: int, j: int) -> FloatArray:
-        return padded[margin + i : margin + i + rows, margin + j : margin + j + columns]
-
-    def fall(i: int, j: int) -> FloatArray:
-        return np.arctan((shifted(0, 0) - shifted(i, j)) / math.hypot(i, j))
+    def fall(i: int, j: int, stride: int) -> FloatArray:
+        here, there = padded[margin:, margin:], padded[margin + i :, margin + j :]
+        window = np.s_[:rows:stride, :columns:stride]
+        return np.arctan((here[window] - there[window]) / math.hypot(i, j))
 
     found = []
     for reach in _REACHES:
-        slant = round(reach / np.sqrt(2))
+        slant, stride = round(reach / math.sqrt(2)), 1 + reach // 6
         pairs = (reach, 0), (0, reach), (slant, slant), (slant, -slant)
-        bend = np.min([fall(i, j) + fall(-i, -j) for i, j in pairs], axis=0) * np.isfinite(image.z)
-        i, j = np.nonzero((bend > 0.2) & (bend == ndimage.maximum_filter(bend, 2 * reach + 1)))
-        top = np.argsort(-bend[i, j], kind="stable")[:3]
-        found += [(bend[a, b], a, b, reach) for a, b in zip(i[top], j[top], strict=True)]
+        bend = np.min([fall(i, j, stride) + fall(-i, -j, stride) for i, j in pairs], axis=0)
+        bend *= np.isfinite(image.z[::stride, ::stride])
+        greatest = ndimage.maximum_filter(bend, 2 * (reach // stride) + 1)
+        places = np.argwhere((bend > 0.2) & (bend == greatest))
+        top = places[np.argsort(-bend[tuple(places.T)], kind="stable")[:3]]
+        found += [(bend[i, j], stride * i, stride * j, reach) for i, j in top]
     peaks = [peak[1:] for peak in sorted(found, reverse=True)[:_PEAKS]]
     # In a scan of just one side the nose is on the rim, where no bend shows, but it is foremost.
     foremost = np.unravel_index(np.where(np.isnan(image.z), -np.inf, z).argmax(), z.shape)
@@ -82,10 +83,10 @@ def _peaks(image: DepthImage) -> tuple[FloatArray, FloatArray]:
 
 
 def _fit(
-    frames: Frame, tips: FloatArray, image: DepthImage, tolerances: list[float]
+    frames: Frame, tips: FloatArray, image: DepthImage, spacing: float, tolerances: list[float]
 ) -> tuple[Frame, FloatArray]:
     """Robust Gauss-Newton steps on all frames at once, and how well each then fits."""
-    samples = template.samples(7.0)
+    samples = template.samples(spacing)
     normals = samples.normals / np.linalg.norm(samples.normals, axis=0)
     motions = template.motions(samples.points, normals)
 
@@ -110,6 +111,7 @@ def _fit(
 
     gaps, weights = misfit(frames)
     scores = template.likeness(samples.points, gaps, weights)
-    # A chin or a lip can pass for a small nose, so the frame that explains more wins a near tie.
-    scores *= (frames.scale / frames.scale.max()) ** 0.2
+    # A chin can pass for a small nose, and a whole face for a large one that overhangs the scan.
+    # So a near tie goes to the frame that explains more, and that is seen more fully.
+    scores *= (frames.scale / frames.scale.max()) ** 0.1 * weights.sum(axis=1) ** 0.25
     return frames, scores * ((frames.axes[:, 1, 1] > 0.4) & (frames.axes[:, 2, 2] > 0.4))

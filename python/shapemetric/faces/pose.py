@@ -14,6 +14,8 @@ _PIXEL, _SPACING = 1.5, 3.0
 _FROM_TEMPLATE, _FROM_MIRROR = 3.0, 1.0  # How far a face typically lies from each.
 _STIFFNESS = 0.01  # Holds the amount of each of the template's parts near 1.
 _TIP_PULL = 0.002, 0.1  # Holds the template's nose tip to the face's, in x and in y.
+_CAP = np.mgrid[-12.0:13, -10:15, :1].reshape(3, -1)  # Where the tip is looked for.
+_CAP_CENTRE = np.hypot(_CAP[0], _CAP[1]) < 4
 
 
 def settle(vertices: FloatArray, triangles: IntArray, frame: Frame) -> tuple[Frame, float]:
@@ -23,7 +25,7 @@ def settle(vertices: FloatArray, triangles: IntArray, frame: Frame) -> tuple[Fra
         image = image.without_pits(13, 8.0).smoothed(1.2)
         view, fit = frame, _fit(image)
         frame = view.then(fit)
-        if attempt > 0 and np.abs(fit.scale * fit.axes - np.eye(3)).max() < 0.02:
+        if attempt > 0 and np.abs(fit.scale * fit.axes - np.eye(3)).max() < 0.04:
             break
     tip = fit.place(_tip(image, fit)[:, None])
     return Frame(view.place(tip)[:, 0], frame.axes, frame.scale), _likeness(image, fit)
@@ -70,29 +72,34 @@ def _fit(image: DepthImage) -> Frame:
         size = np.abs(step[:7] / STEP_SIZES).max()
         step /= max(1, 2 * size)
         frame, changes = frame.moved(step[:7]), changes + step[7:]
-        if size < 2e-3:
+        if size < 3e-3:
             break
     return frame
 
 
 def _tip(image: DepthImage, frame: Frame) -> FloatArray:
     """The centre of the nose's foremost cap, which noise moves less than it moves the summit."""
-    x, y = np.meshgrid(np.arange(-12.0, 13), np.arange(-10.0, 15))
-    z = _gaps(image, frame, np.array([x.ravel(), y.ravel(), np.zeros(x.size)])).reshape(x.shape)
-    if np.isnan(z).all():
+    x, y, _ = _CAP
+    z = _gaps(image, frame, _CAP)
+    hole = np.isnan(z)
+    if hole.all():
         raise NoFaceError("no nose was found")
     summit = np.nanmax(z)
-    if (hole := np.isnan(z)).any():  # Scanners often lose the shiny tip: continue its surroundings.
+    if hole[_CAP_CENTRE].any():  # Scanners often lose the shiny tip: continue its surroundings.
         quadric = np.stack([np.ones_like(x), x, y, x * x, y * y], axis=-1)
         near = z > summit - 5
         z[hole] = np.minimum(quadric[hole] @ np.linalg.lstsq(quadric[near], z[near])[0], summit + 2)
         summit = z.max()
     cap = np.fmax(z - summit + 2, 0)
-    return np.array([np.vdot(x, cap) / cap.sum(), np.vdot(y, cap) / cap.sum(), summit])
+    return np.array([x @ cap / cap.sum(), y @ cap / cap.sum(), summit])
 
 
 def _likeness(image: DepthImage, frame: Frame) -> float:
+    """The likeness to the template, or 0 for a surface that is mostly not symmetric."""
     samples = template.samples(_SPACING)
     gaps = _gaps(image, frame, samples.points)
+    odd = np.abs(gaps - gaps[::-1]) / 2
+    if (odd > 2 * _FROM_MIRROR).sum() > np.isfinite(odd).sum() / 2:
+        return 0.0
     weights = samples.weights * np.isfinite(gaps)
     return float(template.likeness(samples.points, np.nan_to_num(gaps), weights))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from shapemetric._arrays import FloatArray, IntArray, as_numbers
 
@@ -56,20 +57,18 @@ def welded(vertices: FloatArray, triangles: IntArray) -> tuple[FloatArray, IntAr
 def despiked(vertices: FloatArray, triangles: IntArray) -> FloatArray:
     """The vertices, with each spike moved to the middle of its neighbours.
 
-    A spike lies farther from that middle than the neighbours do, by a margin that the corners of
-    a sound surface stay within.
+    A spike lies farther from that middle than the neighbours do in root mean square.
     """
-    from scipy.sparse import coo_array
-
-    count = len(vertices)
-    ends = np.repeat(triangles.ravel(), 2), triangles[:, [1, 2, 2, 0, 0, 1]].ravel()
-    neighbours = coo_array((np.ones(len(ends[0])), ends), shape=(count, count)).tocsr()
-    degree = neighbours.sum(axis=1)
+    # Each triangle adds its two other corners to each corner's sums.
+    starts = np.arange(0, triangles.size + 1, 3)
+    corners = csr_array((np.ones(triangles.size), triangles.ravel(), starts))
+    uses = np.bincount(triangles.ravel())[:, None]
     vertices = vertices.copy()
     for _ in range(3):  # A tall spike hides a shorter one beside it.
-        middle = neighbours @ vertices / degree[:, None]
-        spread = neighbours @ _squares(vertices) / degree - _squares(middle)
-        spikes = (_squares(vertices - middle) > spread) & (degree > 4)
+        own = np.column_stack([vertices, _squares(vertices)])
+        means = (corners.T @ (corners @ own) / uses - own) / 2
+        middle, spread = means[:, :3], means[:, 3] - _squares(means[:, :3])
+        spikes = (_squares(vertices - middle) > spread) & (uses[:, 0] > 2)
         if not spikes.any():
             break
         vertices[spikes] = middle[spikes]

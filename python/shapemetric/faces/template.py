@@ -65,16 +65,20 @@ def likeness(points: FloatArray, gaps: FloatArray, weights: FloatArray) -> Float
     """From -1 to 1: how alike the template and a surface ``gaps`` (..., n) in front of it are.
 
     Only the relief beyond a quadric counts, since anything rounded has the rest. With reliefs a
-    and b it is 2 <a, b> / (<a, a> + <b, b>), so a plane or a sphere scores about 0. ``weights``
-    are the samples', or 0 where nothing is seen. A small patch of anything can fit, so the score
-    falls once less than 40% is seen.
+    and b it is 2 <a, b> / (<a, a> + <b, b>), so a plane or a sphere scores about 0. Faces differ
+    in depth, so a is first stretched towards b, within limits. ``weights`` are the samples', or 0
+    where nothing is seen. A small patch of anything can fit, so the score falls once less than
+    40% is seen.
     """
     x, y, z = points / 50
     quadric = np.array([np.ones_like(x), x, y, x * x, x * y, y * y])
+    weights = weights / (1 + (gaps / 30) ** 4)  # What lies that far off is not part of the face.
     weighted = weights[..., None, :] * quadric
-    both = np.stack(np.broadcast_arrays(z, z + gaps.clip(-15, 15) / 50), axis=-1)
+    both = np.stack(np.broadcast_arrays(z, z + gaps / 50), axis=-1)
     rounded = np.linalg.solve(weighted @ quadric.T + 1e-9 * np.eye(6), weighted @ both)
     a, b = np.moveaxis(both - quadric.T @ rounded, -1, 0)
-    score = 2 * np.vecdot(weights, a * b) / (np.vecdot(weights, a * a + b * b) + 1e-9)
+    aa, ab, bb = (np.vecdot(weights, product) for product in (a * a, a * b, b * b))
+    stretch = np.sqrt(bb / (aa + 1e-12)).clip(0.8, 1.5)
+    score = 2 * stretch * ab / (stretch**2 * aa + bb + 1e-12)
     discounted: FloatArray = score * np.minimum(2.5 * weights.sum(axis=-1), 1)
     return discounted
