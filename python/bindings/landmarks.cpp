@@ -1,11 +1,12 @@
 // The Procrustes metric and its learner.
 #include "common.hpp"
 #include "shapemetric/landmarks/handedness.hpp"
-#include "shapemetric/landmarks/procrustes_metric.hpp"
+#include "shapemetric/landmarks/metric_learner.hpp"
 
 namespace shapemetric::bindings {
+namespace {
 
-void bind_landmarks(py::module_ module) {
+void bind_procrustes(py::module_& module) {
   py::class_<ProcrustesMetric, Metric, std::shared_ptr<ProcrustesMetric>>(module,
                                                                           "ProcrustesMetric")
       .def(py::init([](Matrix weights, bool reflection) {
@@ -24,6 +25,49 @@ void bind_landmarks(py::module_ module) {
   module.def("find_mirrored",
              py::overload_cast<const Shapes&, const Shape&, const Execution&>(&find_mirrored),
              ReleaseGil());
+}
+
+void bind_learner(py::module_& module) {
+  py::class_<LearnedMetric>(module, "LearnedMetric")
+      .def_property_readonly(
+          "weights", [](const LearnedMetric& learned) { return learned.metric.options().weights; })
+      .def_readonly("eigenvalues", &LearnedMetric::eigenvalues)
+      .def_readonly("eigenvectors", &LearnedMetric::eigenvectors)
+      .def_readonly("importance", &LearnedMetric::importance)
+      .def_readonly("mean", &LearnedMetric::mean)
+      .def_readonly("cost_history", &LearnedMetric::cost_history)
+      .def_readonly("iterations", &LearnedMetric::iterations)
+      .def_readonly("converged", &LearnedMetric::converged);
+
+  module.def(
+      "transformed_landmarks",
+      [](const ProcrustesMetric& metric, Matrix eigenvectors, Points mean, const Shapes& shapes,
+         const Execution& execution) {
+        const LearnedMetric learned{metric, {}, std::move(eigenvectors), {}, std::move(mean), {}};
+        return learned.transformed_landmarks(shapes, execution);
+      },
+      ReleaseGil());
+
+  py::class_<LearningCost>(module, "LearningCost")
+      .def_readonly("value", &LearningCost::value)
+      .def_readonly("gradient", &LearningCost::gradient);
+
+  py::class_<ProcrustesMetricLearner>(module, "ProcrustesMetricLearner")
+      .def(py::init([](double regularization, bool whitening, bool reflection, int max_iterations,
+                       double tolerance) {
+        const auto method = whitening ? LearningMethod::whitening : LearningMethod::ratio;
+        return ProcrustesMetricLearner(
+            {regularization, method, reflection, max_iterations, tolerance});
+      }))
+      .def("fit", &ProcrustesMetricLearner::fit, ReleaseGil())
+      .def("cost", &ProcrustesMetricLearner::cost, ReleaseGil());
+}
+
+}  // namespace
+
+void bind_landmarks(py::module_ module) {
+  bind_procrustes(module);
+  bind_learner(module);
 }
 
 }  // namespace shapemetric::bindings

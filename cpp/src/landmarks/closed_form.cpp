@@ -48,20 +48,24 @@ SHAPEMETRIC_INLINE void squared_norms(const double* shapes, Count size, double* 
 template <class Lanes, int Dim, int Width>
 SHAPEMETRIC_INLINE void multiply(const double* a, const double* others, Count rows,
                                  Pairs<Dim, Width>& pairs) {
+  // Two vectors at a time, where the registers can hold their sums.
   constexpr int lanes = sizeof(Lanes) / sizeof(a[0]);
-  for (int k = 0; k < Width; k += lanes) {
-    Lanes sums[Dim][Dim] = {};
+  constexpr int vectors = lanes == 8 || (lanes > 1 && Dim == 2) ? 2 : 1;
+  for (int k = 0; k < Width; k += vectors * lanes) {
+    Lanes sums[vectors][Dim][Dim] = {};
     for (Count row = 0; row < rows; ++row) {
-      for (int j = 0; j < Dim; ++j) {
-        Lanes b;
-        std::memcpy(&b, others + (row * Dim + j) * Width + k, sizeof b);
-        for (int i = 0; i < Dim; ++i) sums[i][j] += a[row * Dim + i] * b;
+      for (int v = 0; v < vectors; ++v) {
+        for (int j = 0; j < Dim; ++j) {
+          Lanes b;
+          std::memcpy(&b, others + (row * Dim + j) * Width + k + v * lanes, sizeof b);
+          for (int i = 0; i < Dim; ++i) sums[v][i][j] += a[row * Dim + i] * b;
+        }
       }
     }
-    for (int i = 0; i < Dim; ++i) {
-      for (int j = 0; j < Dim; ++j) {
-        const Lanes sum = sums[i][j];
-        std::memcpy(&pairs.covariance[i][j][k], &sum, sizeof sum);
+    for (int v = 0; v < vectors; ++v) {
+      for (int i = 0; i < Dim * Dim; ++i) {
+        const Lanes sum = sums[v][i / Dim][i % Dim];
+        std::memcpy(&pairs.covariance[i / Dim][i % Dim][k + v * lanes], &sum, sizeof sum);
       }
     }
   }
@@ -157,7 +161,7 @@ SHAPEMETRIC_INLINE bool fill(const Tile& tile) {
   for (Count i = 0; i < tile.x.count; ++i) {
     squared_norms<1>(tile.x.values + i * size, size, tile.x_norms + i);
   }
-  Count unsure = 0;
+  double least[kPanel] = {};
   for (Count first = 0; first < tile.y.count; first += kPanel) {
     const Count width = tile.y.count - first < kPanel ? tile.y.count - first : kPanel;
     for (Count k = 0; k < kPanel; ++k) {
@@ -170,13 +174,17 @@ SHAPEMETRIC_INLINE bool fill(const Tile& tile) {
       compare<Lanes, Dim, kPanel>(tile.problem, tile.x.values + i * size, tile.x_norms[i],
                                   tile.panel, norms, row);
       double* out = tile.out + i * tile.stride + first;
-      for (Count k = 0; k < width; ++k) {
-        out[k] = row[k];
-        unsure += row[k] < 0 ? 1 : 0;
+      for (int k = 0; k < kPanel; ++k) least[k] = row[k] < least[k] ? row[k] : least[k];
+      if (width == kPanel) {
+        for (int k = 0; k < kPanel; ++k) out[k] = row[k];
+      } else {
+        std::memcpy(out, row, width * sizeof(double));
       }
     }
   }
-  return unsure > 0;
+  bool unsure = false;
+  for (const double distance : least) unsure |= distance == kUnsure;
+  return unsure;
 }
 
 template <class Lanes>

@@ -1,5 +1,6 @@
 #include "shapemetric/landmarks/handedness.hpp"
 
+#include <Eigen/LU>
 #include <algorithm>
 
 #include "landmarks/superimpose.hpp"
@@ -30,6 +31,21 @@ std::vector<Hand> hands_of(const PreparedShapes& preshapes, PreparedView referen
   return hands;
 }
 
+// Whether no shape is nearer to the first when mirrored. Most samples end with this cheap test.
+bool all_of_one_hand(const PreparedShapes& preshapes) {
+  return with_dimension(preshapes.dim, [&](auto fixed) {
+    for (Index i = 1; i < preshapes.size(); ++i) {
+      const auto match = covariance<fixed()>(preshapes[0], preshapes[i]);
+      if constexpr (fixed() == Eigen::Dynamic) {
+        if (!(determinant(match) > 0)) return false;
+      } else {
+        if (!(match.determinant() > 0)) return false;
+      }
+    }
+    return true;
+  });
+}
+
 std::vector<Index> indices_of(const std::vector<Hand>& hands, Hand wanted) {
   std::vector<Index> indices;
   for (Index i = 0; i < std::ssize(hands); ++i) {
@@ -51,6 +67,7 @@ std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
 std::vector<Index> find_mirrored(const Shapes& shapes, const Execution& execution) {
   if (shapes.empty()) return {};
   const PreparedShapes preshapes = ProcrustesMetric().prepare(shapes, execution);
+  if (all_of_one_hand(preshapes)) return {};
 
   // Two rounds towards the mean with reflections are enough to show the common form.
   Points consensus = preshapes[0];

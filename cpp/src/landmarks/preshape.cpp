@@ -1,9 +1,11 @@
 #include "landmarks/preshape.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
 
+#include "landmarks/superimpose.hpp"
 #include "shapemetric/core/checks.hpp"
 
 namespace shapemetric {
@@ -14,33 +16,43 @@ double helmert_scale(Index j) {
   return 1 / std::sqrt(static_cast<double>(j * (j + 1)));
 }
 
+// H X / unit. It works on differences from the first row, which are exact far from the origin.
+Matrix to_helmert_in(const Matrix& landmarks, double unit) {
+  const Index rows = landmarks.rows() - 1;
+  const double inverse = 1 / unit;
+  Matrix helmert(rows, landmarks.cols());
+  with_dimension(landmarks.cols(), [&](auto fixed) {
+    using Row = Eigen::Matrix<double, 1, fixed()>;
+    const Row origin = landmarks.row(0);
+    Row sum = Row::Zero(origin.size()), point = sum;
+    for (Index j = 1; j <= rows; ++j) {
+      point = (Row::Map(&landmarks(j, 0), sum.size()) - origin) * inverse;
+      Row::Map(&helmert(j - 1, 0), sum.size()) =
+          (static_cast<double>(j) * point - sum) * helmert_scale(j);
+      sum += point;
+    }
+  });
+  return helmert;
+}
+
 }  // namespace
 
-Matrix to_helmert(Matrix landmarks) {
-  // In place: row 0 holds the running sum.
-  const Index count = landmarks.rows();
-  for (Index j = 1; j < count; ++j) {
-    const double scale = helmert_scale(j);
-    for (Index axis = 0; axis < landmarks.cols(); ++axis) {
-      const double value = landmarks(j, axis);
-      landmarks(j, axis) = (static_cast<double>(j) * value - landmarks(0, axis)) * scale;
-      landmarks(0, axis) += value;
-    }
-  }
-  return landmarks.bottomRows(count - 1);
+Matrix to_helmert(const Matrix& landmarks) {
+  return to_helmert_in(landmarks, 1);
 }
 
 Matrix from_helmert(const Matrix& helmert) {
-  // Row 0 holds the running sum, which ends as its own value.
-  Matrix landmarks = Matrix::Zero(helmert.rows() + 1, helmert.cols());
-  for (Index j = helmert.rows(); j > 0; --j) {
-    const double scale = helmert_scale(j);
-    for (Index axis = 0; axis < helmert.cols(); ++axis) {
-      const double value = helmert(j - 1, axis) * scale;
-      landmarks(j, axis) = static_cast<double>(j) * value + landmarks(0, axis);
-      landmarks(0, axis) -= value;
+  Matrix landmarks(helmert.rows() + 1, helmert.cols());
+  with_dimension(helmert.cols(), [&](auto fixed) {
+    using Row = Eigen::Matrix<double, 1, fixed()>;
+    Row sum = Row::Zero(helmert.cols()), scaled = sum;
+    for (Index j = helmert.rows(); j > 0; --j) {
+      scaled = Row::Map(&helmert(j - 1, 0), sum.size()) * helmert_scale(j);
+      Row::Map(&landmarks(j, 0), sum.size()) = static_cast<double>(j) * scaled - sum;
+      sum += scaled;
     }
-  }
+    landmarks.row(0) = -sum;
+  });
   return landmarks;
 }
 
@@ -49,18 +61,16 @@ Preshape preshape(const Shape& shape) {
   if (!shape.offsets.empty()) throw std::invalid_argument("it is a set of curves, not landmarks");
   check_points(points, 3, "landmark");
 
-  // Differences first, which are exact far from the origin; then a size whose square is safe.
-  Points local = points.rowwise() - points.row(0);
-  const double extent = local.cwiseAbs().maxCoeff();
-  if (!std::isfinite(extent)) throw std::invalid_argument("its coordinates are too large");
-  if (extent <= 4 * std::numeric_limits<double>::epsilon() * points.row(0).cwiseAbs().maxCoeff()) {
+  // In units of the largest coordinate, no square overflows or vanishes.
+  const double unit = std::max(points.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
+  if (unit > 1e300) throw std::invalid_argument("its coordinates are larger than 1e300");
+  Points helmert = to_helmert_in(points, unit);
+  const double norm = helmert.norm();
+  if (norm <= 4 * std::numeric_limits<double>::epsilon()) {
     throw std::invalid_argument("it is degenerate: all its landmarks coincide");
   }
-  local /= extent;
-  Points helmert = to_helmert(std::move(local));
-  const double norm = helmert.norm();
-  helmert /= norm;
-  return {std::move(helmert), norm * extent};
+  helmert *= 1 / norm;
+  return {std::move(helmert), norm * unit};
 }
 
 Points sphere_log(const Points& base, const Points& target) {

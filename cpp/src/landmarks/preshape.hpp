@@ -19,7 +19,7 @@ struct Preshape {
 Preshape preshape(const Shape& shape);
 
 /// H X: (n, columns) to (n - 1, columns).
-Matrix to_helmert(Matrix landmarks);
+Matrix to_helmert(const Matrix& landmarks);
 /// H' Z: (n - 1, columns) to centred (n, columns).
 Matrix from_helmert(const Matrix& helmert);
 

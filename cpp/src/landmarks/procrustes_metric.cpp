@@ -136,9 +136,10 @@ MeanShape ProcrustesMetric::mean(const Shapes& shapes, const Execution& executio
   Vector squares(count);
   const double seconds = 10 * seconds_to_superimpose(preshapes.rows, preshapes.dim);
   parallel_for(count, seconds, execution, [&](Index i) {
-    const Points aligned = rotated_onto(view(target), preshapes[i], hands);
-    squares(i) = weighting_->weigh(aligned - mean).squaredNorm();
+    Points aligned = rotated_onto(view(target), preshapes[i], hands);
     result.aligned[i].points = from_helmert(aligned);
+    aligned -= mean;
+    squares(i) = weighting_->weigh(std::move(aligned)).squaredNorm();
     result.aligned[i].name = shapes[i].name;
     result.sizes(i) = preshape(shapes[i]).centroid_size;
   });

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import overload
 
 from shapemetric._arrays import FloatArray
@@ -14,3 +15,48 @@ class ProcrustesMetric(Metric):
 def find_mirrored(shapes: Shapes, execution: Execution, /) -> list[int]: ...
 @overload
 def find_mirrored(shapes: Shapes, reference: Shape, execution: Execution, /) -> list[int]: ...
+
+class LearnedMetric:
+    weights: FloatArray
+    eigenvalues: FloatArray
+    eigenvectors: FloatArray
+    importance: FloatArray
+    mean: FloatArray
+    cost_history: list[float]
+    iterations: int
+    converged: bool
+
+def transformed_landmarks(
+    metric: ProcrustesMetric,
+    eigenvectors: FloatArray,
+    mean: FloatArray,
+    shapes: Shapes,
+    execution: Execution,
+    /,
+) -> Shapes: ...
+
+class LearningCost:
+    value: float
+    gradient: FloatArray
+
+class ProcrustesMetricLearner:
+    def __init__(
+        self,
+        regularization: float,
+        whitening: bool,
+        reflection: bool,
+        max_iterations: int,
+        tolerance: float,
+        /,
+    ) -> None: ...
+    def fit(
+        self, shapes: Shapes, labels: Sequence[int], execution: Execution, /
+    ) -> LearnedMetric: ...
+    def cost(
+        self,
+        shapes: Shapes,
+        labels: Sequence[int],
+        log_weights: FloatArray,
+        execution: Execution,
+        /,
+    ) -> LearningCost: ...
