@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMemory = 10;
 constexpr double kLongestStep = 2;
-constexpr int kMostTrials = 20;
+constexpr int kMostTrials = 10;
 // The means behind a cost are iterated, so changes smaller than this may be noise.
 constexpr double kCostNoise = 1e-11;
 

@@ -1,6 +1,7 @@
 """Labelled shapes that need no download."""
 
+from shapemetric.datasets.faces import make_face
 from shapemetric.datasets.letters import make_letters
 from shapemetric.datasets.phantom import make_phantom
 
-__all__ = ["make_letters", "make_phantom"]
+__all__ = ["make_face", "make_letters", "make_phantom"]

@@ -1,0 +1,46 @@
+"""What ``learn`` and ``evaluate`` share: labelled input, and the flags of the classifiers."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.options import add_jobs_option, add_metric_options, metric_from
+from shapemetric.metrics.base import Metric
+
+if TYPE_CHECKING:
+    from shapemetric.shapes import Shapes
+
+METHODS = ["neighbors", "mean", "cva", "learned", "whitening"]
+METHODS_HELP = (
+    "neighbors: the nearest shapes; mean: the nearest class mean; cva: canonical variates; "
+    "learned, whitening: the nearest shapes under learned landmark weights"
+)
+
+
+def add_labelled_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="labelled files or folders")
+    parser.add_argument(
+        "-k", "--neighbors", type=int, default=1, metavar="N", help="neighbours that vote (1)"
+    )
+    parser.add_argument(
+        "--regularization", type=float, default=0.1, metavar="BETA", help="of learned weights (0.1)"
+    )
+    add_jobs_option(parser)
+    add_metric_options(parser)
+    add_input_options(parser)
+
+
+def read_labelled(arguments: argparse.Namespace) -> tuple["Shapes", Metric]:
+    """The input and its metric. Equal point counts mean landmarks, if nothing says otherwise."""
+    from shapemetric.shapes import Shapes
+
+    shapes = read_inputs(arguments.inputs, arguments)
+    if shapes.labels is None:
+        columns = f" (the columns are {', '.join(shapes.metadata)})" if shapes.metadata else ""
+        raise ValueError(
+            f"the shapes have no labels: give --labels COLUMN{columns}, --label-table or "
+            "--label-pattern, or put each class in a subfolder"
+        )
+    if shapes.kind is None and len(shapes.shape) == 3:
+        shapes = Shapes(shapes, kind="landmarks")
+    return shapes, metric_from(arguments, shapes)

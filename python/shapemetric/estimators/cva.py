@@ -1,0 +1,175 @@
+"""Canonical variate analysis in the tangent space of any metric."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.covariance import ledoit_wolf_shrinkage
+from sklearn.utils.extmath import svd_flip
+from sklearn.utils.validation import check_is_fitted
+
+from shapemetric._arrays import Collection, FloatArray
+from shapemetric.estimators._labels import reusable
+from shapemetric.estimators._supervised import MetricClassifier
+from shapemetric.estimators.learner import ProcrustesMetricLearner
+from shapemetric.metrics.base import Metric
+from shapemetric.metrics.procrustes import warn_if_mirrored
+
+__all__ = ["ShapeCVA"]
+
+# Ledoit and Wolf's estimate is 0 for a single pair of shapes, whose covariance has no inverse.
+_LEAST_SHRINKAGE = 1e-6
+# Shapes have size 1, so a variance below this is rounding.
+_LEAST_VARIANCE = 1e-22
+
+
+class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifier):  # type: ignore[misc]
+    """Canonical variates of shapes, and the linear classifier that goes with them.
+
+    Shapes become tangent vectors at their mean. Their pooled within-class covariance is shrunk
+    towards a multiple of the identity (Ledoit and Wolf), so there may be far more coordinates than
+    shapes. The classes' priors are their shares of the training set.
+
+    Parameters
+    ----------
+    metric
+        Any metric of this library, or a ``ProcrustesMetricLearner``, of which ``fit`` fits a copy.
+    n_jobs, progress
+        The threads to use, and whether to draw a progress bar.
+
+    Attributes
+    ----------
+    classes_, priors_
+        The sorted labels, and the share of each.
+    metric_, learner_
+        The metric in use, and the fitted learner or ``None``.
+    mean_
+        The mean training shape.
+    scalings_
+        (coordinates, variates): from tangent vectors at ``mean_`` to the variates, which have unit
+        shrunk variance within a class. There are at most ``len(classes_) - 1``.
+    centroids_
+        (classes, variates): the class means.
+    explained_variance_ratio_
+        Each variate's share of the variance between the classes.
+    shrinkage_
+        From 0 (the sample covariance) to 1 (a multiple of the identity).
+
+    Examples
+    --------
+    >>> from shapemetric import ProcrustesMetric
+    >>> from shapemetric.datasets import make_phantom
+    >>> cva = ShapeCVA(ProcrustesMetric()).fit(make_phantom(25, random_state=0))
+    >>> test = make_phantom(100, random_state=1)
+    >>> cva.transform(test).shape, cva.score(test) > 0.9
+    ((200, 1), True)
+    """
+
+    _saved_parameters = ()
+    _saved_results = (
+        "mean_",
+        "priors_",
+        "scalings_",
+        "centroids_",
+        "explained_variance_ratio_",
+        "shrinkage_",
+        "_centre",
+    )
+
+    def __init__(
+        self,
+        metric: Metric | ProcrustesMetricLearner,
+        *,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.metric = metric
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Collection, y: ArrayLike | None = None) -> Self:
+        """Find the variates that separate the classes ``y``, by default ``X.labels``."""
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Collection, y: ArrayLike | None = None) -> FloatArray:
+        """``fit`` and then ``transform``, mapping each shape to the tangent space once."""
+        X = reusable(X)
+        _, codes = self._fit_metric(X, y)
+        options: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
+        learner = self.learner_
+        mean = self.metric_.mean(X, **options).points if learner is None else learner.mean_
+        vectors = self.metric_.to_tangent(mean, X, **options)
+        centre = vectors.mean(axis=0)
+        vectors = vectors - centre
+
+        priors = np.bincount(codes) / len(codes)
+        means = np.array([vectors[codes == code].mean(axis=0) for code in range(len(priors))])
+        if np.sum(means**2) < _LEAST_VARIANCE:
+            raise ValueError("every class has the same mean shape, so nothing separates them")
+        whiten, self.shrinkage_ = _whitening(vectors - means[codes], means)
+        left, spread, axes = np.linalg.svd(
+            np.sqrt(priors)[:, None] * whiten(means), full_matrices=False
+        )
+        _, axes = svd_flip(left, axes)
+        count = min(len(priors) - 1, np.count_nonzero(spread > 1e-9 * spread[0]))
+
+        self.mean_, self._centre, self.priors_ = mean, centre, priors
+        self.scalings_ = whiten(axes[:count]).T.copy()
+        self.centroids_ = means @ self.scalings_
+        self.explained_variance_ratio_ = spread[:count] ** 2 / np.sum(spread**2)
+        return vectors @ self.scalings_
+
+    def transform(self, X: Collection) -> FloatArray:
+        """(len(X), variates): the canonical variates."""
+        check_is_fitted(self)
+        X, metric = reusable(X), self.metric_
+        vectors = metric.to_tangent(self.mean_, X, n_jobs=self.n_jobs, progress=self.progress)
+        warn_if_mirrored(metric, metric._pack(X), self.n_jobs, self.mean_)
+        variates: FloatArray = (vectors - self._centre) @ self.scalings_
+        return variates
+
+    def predict(self, X: Collection) -> NDArray[Any]:
+        """The most probable class of each shape."""
+        best: NDArray[np.intp] = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Collection) -> FloatArray:
+        """(len(X), len(classes_)): posterior probabilities, if the classes are normal."""
+        scores = self.transform(X) @ self.centroids_.T - np.sum(self.centroids_**2, axis=1) / 2
+        probabilities: FloatArray = softmax(scores + np.log(self.priors_), axis=1)
+        return probabilities
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.scalings_.shape[1])
+
+    def _is_consistent(self) -> bool:
+        arrays = self.scalings_, self.centroids_, self._centre, self.priors_
+        return bool(
+            all(np.isfinite(array).all() for array in arrays)
+            and self.scalings_.shape == (*self._centre.shape, self.centroids_.shape[1])
+            and self.priors_.shape == self.classes_.shape == self.centroids_.shape[:-1]
+            and self.priors_.min() > 0
+        )
+
+
+def _whitening(
+    residuals: FloatArray, means: FloatArray
+) -> tuple[Callable[[FloatArray], FloatArray], float]:
+    """Multiplication of rows by the shrunk covariance to the power -1/2, and the shrinkage.
+
+    The covariance is never formed: beyond the residuals' span it is a multiple of the identity.
+    """
+    if np.mean(residuals**2) < _LEAST_VARIANCE:
+        # With no spread within classes to measure, take the spread between them.
+        return lambda rows: rows / np.sqrt(np.mean(means**2)), 1.0
+    shrinkage = max(float(ledoit_wolf_shrinkage(residuals, assume_centered=True)), _LEAST_SHRINKAGE)
+    _, singular, axes = np.linalg.svd(residuals, full_matrices=False)
+    variances = singular**2 / (len(residuals) - len(means))
+    floor = shrinkage * variances.sum() / residuals.shape[1]
+    change = ((1 - shrinkage) * variances + floor) ** -0.5 - floor**-0.5
+    return lambda rows: rows * floor**-0.5 + (rows @ axes.T * change) @ axes, shrinkage

@@ -1,0 +1,188 @@
+"""Learning the weights of a Procrustes metric from labelled landmarks."""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from shapemetric import _core
+from shapemetric._arrays import Collection, FloatArray, as_flag, as_integer
+from shapemetric._execution import execution
+from shapemetric._saving import Fields, Saveable
+from shapemetric.estimators._labels import encode_classes
+from shapemetric.metrics.base import warn_not_converged
+from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
+
+__all__ = ["ProcrustesMetricLearner"]
+
+_PARAMETERS = ("regularization", "method", "reflection", "max_iter", "tol")
+_RESULTS = (
+    "metric",
+    "classes",
+    "eigenvalues",
+    "eigenvectors",
+    "importance",
+    "mean",
+    "cost_history",
+    "n_iter",
+    "converged",
+)
+
+
+class ProcrustesMetricLearner(
+    Saveable,
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
+    """Learn the Procrustes metric that best separates labelled classes (Fan, Houle and Mio).
+
+    It finds M = exp(A), of determinant 1, that minimises ``r(A) / r(0) + regularization / 2 *
+    |A|**2``, where r is the within-class over the between-class scatter under M.
+
+    Parameters
+    ----------
+    regularization
+        Positive. Large values keep the plain distance; small ones drive M towards rank one.
+    method
+        "ratio" minimises the cost. "whitening" is a closed form, the shrunk inverse of the
+        within-class scatter matrix, on which ``regularization`` has no effect.
+    reflection
+        Whether the mirror image counts as the same shape.
+    max_iter, tol
+        The descent ends when the gradient's norm falls to ``tol``, or with a warning after
+        ``max_iter`` iterations.
+    n_jobs, progress
+        The threads to use, and whether to draw a progress bar.
+
+    Attributes
+    ----------
+    metric_
+        The learned ``ProcrustesMetric``. Its ``weights`` are M.
+    importance_
+        (points,): what a move of each landmark alone adds to the squared distance, as a multiple
+        of what it adds without weights.
+    eigenvalues_, eigenvectors_
+        (points - 1,), falling, and (points, points - 1): the combinations of landmarks that M
+        weights, one a column. The vector of ones, which centring removes, is left out.
+    mean_
+        (points, dim): the mean of the training shapes under ``metric_``.
+    classes_
+        The sorted labels.
+    cost_history_
+        The cost at A = 0 and after each iteration; for "whitening", at the result alone. The first
+        iterations use a stronger regularization, where it is below 0.3.
+    n_iter_, converged_
+        How the descent ended.
+
+    Examples
+    --------
+    >>> from shapemetric.datasets import make_phantom
+    >>> learner = ProcrustesMetricLearner().fit(make_phantom(random_state=0))
+    >>> int(learner.importance_.argmin())  # the landmark that is only noise
+    1
+    """
+
+    def __init__(
+        self,
+        *,
+        regularization: float = 0.1,
+        method: str = "ratio",
+        reflection: bool = False,
+        max_iter: int = 500,
+        tol: float = 1e-6,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.regularization = regularization
+        self.method = method
+        self.reflection = reflection
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Collection, y: ArrayLike | None = None) -> Self:
+        """Learn from landmarks ``X`` and their classes ``y``, by default ``X.labels``."""
+        native = self._native()
+        plain = ProcrustesMetric(reflection=self.reflection)
+        shapes = plain._pack(X)
+        classes, codes = encode_classes(X, y, len(shapes))
+        warn_if_mirrored(plain, shapes, self.n_jobs)
+        with execution(self.n_jobs, self.progress, "learning") as run:
+            learned = native.fit(shapes, codes.tolist(), run)
+        if not learned.converged:
+            warn_not_converged("the learned metric", learned.iterations)
+
+        self.metric_ = ProcrustesMetric(learned.weights, reflection=self.reflection)
+        self.classes_ = classes
+        self.eigenvalues_ = learned.eigenvalues.copy()
+        self.eigenvectors_ = learned.eigenvectors.copy()
+        self.importance_ = learned.importance.copy()
+        self.mean_ = learned.mean.copy()
+        self.cost_history_ = np.array(learned.cost_history)
+        self.n_iter_ = learned.iterations
+        self.converged_ = learned.converged
+        return self
+
+    def transform(self, X: Collection) -> FloatArray:
+        """(len(X), points * dim): features whose Euclidean distances approximate ``metric_``."""
+        check_is_fitted(self)
+        return self.metric_.to_tangent(self.mean_, X, n_jobs=self.n_jobs)
+
+    def transformed_landmarks(self, X: Collection) -> FloatArray:
+        """(len(X), points - 1, dim): the paper's equation 9, most important landmark first.
+
+        Each shape is normalised, rotated onto ``mean_`` and combined by ``eigenvectors_``. In these
+        coordinates the metric only gives landmark i the weight ``eigenvalues_[i]``.
+        """
+        check_is_fitted(self)
+        metric = self.metric_
+        with execution(self.n_jobs) as run:
+            shapes = _core.landmarks.transformed_landmarks(
+                metric._native, self.eigenvectors_, self.mean_, metric._pack(X), run
+            )
+        return shapes.block() if len(shapes) else np.empty((0, *self.mean_[1:].shape))
+
+    def _native(self) -> _core.landmarks.ProcrustesMetricLearner:
+        """The core's learner, from checked parameters."""
+        if self.method not in ("ratio", "whitening"):
+            raise ValueError(f"method must be 'ratio' or 'whitening', not {self.method!r}")
+        return _core.landmarks.ProcrustesMetricLearner(
+            _as_real(self.regularization, "regularization"),
+            self.method == "whitening",
+            as_flag(self.reflection, "reflection"),
+            as_integer(self.max_iter, "max_iter", 1, 1_000_000),
+            _as_real(self.tol, "tol"),
+        )
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.mean_.size
+
+    def _to_fields(self) -> Fields:
+        parameters = {name: getattr(self, name) for name in _PARAMETERS}
+        return parameters | {name: getattr(self, f"{name}_") for name in _RESULTS}
+
+    @classmethod
+    def _from_fields(cls, fields: Fields) -> Self:
+        learner = cls(**{name: fields[name] for name in _PARAMETERS})
+        for name in _RESULTS:
+            setattr(learner, f"{name}_", fields[name])
+        if fields["eigenvectors"].shape != fields["metric"].weights[:, 1:].shape:
+            raise ValueError("the file is damaged: its eigenvectors do not fit its metric")
+        return learner
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _as_real(value: object, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError(f"{what} must be a number, not {value!r}")
+    return float(value)
