@@ -114,7 +114,7 @@ class Grid:
         self.ax.set_axis_off()
 
         # The caller's axes may be smaller than ours would be: text and lines shrink with them.
-        drawn = self.ax.get_position(original=True).size * self.ax.figure.bbox.size
+        drawn = np.array(self.ax.get_position(original=True).size) * self.ax.figure.bbox.size
         given = (drawn / self.ax.figure.dpi / sides).min() if ax is not None else inches
         self._font = float(np.clip(7.5 * given / inches, 3, 9))
         self._letters = max(6, int(given * 72 / (0.6 * self._font)))

@@ -97,9 +97,10 @@ def _curve_by_curve(
         place = divmod(i, columns)
         grid.caption(*place, [f"{i + 1}: " + (f"{match.distance:.3f}" if match else "missing")])
         if match:
-            first, second, pairs = (grid.place(part, *place) for part in cells[i])
-            pairs = pairs.reshape(-1, 2, first.shape[1])
-            _draw_match(grid.ax, pen, first, second, pairs, 0.8 * grid.weight)
+            first, second, ends = (grid.place(part, *place) for part in cells[i])
+            _draw_match(
+                grid.ax, pen, first, second, ends.reshape(-1, 2, first.shape[1]), 0.8 * grid.weight
+            )
     return grid.ax
 
 

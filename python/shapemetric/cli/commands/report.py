@@ -1,0 +1,134 @@
+"""``shapemetric report``: a page that describes a sample."""
+
+import argparse
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapemetric._arrays import describe
+from shapemetric._atomic import atomic_path
+from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.options import (
+    Subparsers,
+    add_jobs_option,
+    add_metric_options,
+    metric_from,
+    show_progress,
+)
+
+if TYPE_CHECKING:
+    from shapemetric.shapes import Shapes
+
+_FEWEST_TRACED = 20
+# The page shows these in another form, or they do not change it.
+_NOT_SETTINGS = (
+    "run",
+    "inputs",
+    "output",
+    "title",
+    "jobs",
+    "closed",
+    "no_rotation",
+    "reflection",
+    "reversal",
+)
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "report",
+        help="write a page that describes a sample",
+        description="Write one self-contained page with the sample, likely outliers, group means, "
+        "the morphospace, modes of variation and cross-validated classification.",
+    )
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
+    parser.add_argument("-o", "--output", required=True, metavar="HTML", help="the page to write")
+    parser.add_argument("--title", help="the page's heading")
+    parser.add_argument(
+        "--groups",
+        metavar="COLUMN",
+        help="keep shapes that share this value, such as an individual's, in one fold",
+    )
+    add_jobs_option(parser)
+    add_metric_options(parser)
+    add_input_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    output = Path(arguments.output)
+    sources = [*arguments.inputs, *filter(None, [arguments.label_table])]
+    if output.exists() and any(output.samefile(source) for source in sources):
+        raise ValueError(f"{output} is also an input; write to another file")
+    notes: list[warnings.WarningMessage] = []
+    try:
+        with atomic_path(output) as temporary, warnings.catch_warnings(record=True) as notes:
+            temporary.write_text(_page(arguments, notes), encoding="utf-8")
+    finally:
+        for message in dict.fromkeys(str(note.message) for note in notes):
+            warnings.warn(message, stacklevel=1)
+
+
+def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -> str:
+    import matplotlib
+
+    matplotlib.use("agg")
+    from shapemetric.report.page import render
+    from shapemetric.report.study import Study
+
+    shapes = read_inputs(arguments.inputs, arguments)
+    _refuse_missing(shapes)
+    if shapes.kind is None and arguments.metric is None and _look_like_landmarks(shapes):
+        shapes.kind = "landmarks"
+    metric = metric_from(arguments, shapes)
+    individuals = None if arguments.groups is None else _column(shapes, arguments.groups)
+    study = Study(shapes, metric, individuals, arguments.jobs, show_progress())
+    flags = {
+        f"--{name.replace('_', '-')}": _as_typed(value)
+        for name, value in vars(arguments).items()
+        if name not in _NOT_SETTINGS and value is not None
+    }
+    first, *others = arguments.inputs
+    subject = Path(first).resolve().name + (f" and {len(others)} more" if others else "")
+    title = arguments.title or f"Shape report: {subject}"
+    return render(study, title, {"Input": ", ".join(arguments.inputs), **flags}, notes)
+
+
+def _column(shapes: "Shapes", wanted: str) -> object:
+    columns = {"name": np.array(shapes.names), **shapes.metadata}
+    for name in sorted(columns, key=lambda name: name != wanted):
+        if name.casefold() == wanted.strip().casefold():
+            return columns[name]
+    raise ValueError(f"there is no column {wanted!r} to group by, only {', '.join(columns)}")
+
+
+def _as_typed(value: object) -> object:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return ("on" if value else "none") if isinstance(value, bool) else value
+
+
+def _look_like_landmarks(shapes: "Shapes") -> bool:
+    """Whether a bare array's points are few or scattered, and not traced along a curve."""
+    from scipy.spatial import KDTree
+
+    if len(shapes.shape) != 3 or not np.isfinite(points := shapes[0]).all():
+        return False
+    if len(points) < _FEWEST_TRACED:
+        return True
+    steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    # Along a curve, the next point is one of the nearest few.
+    return bool(np.mean(steps > 1.001 * KDTree(points).query(points[:-1], [6])[0][:, 0]) > 0.05)
+
+
+def _refuse_missing(shapes: "Shapes") -> None:
+    incomplete = [i for i, shape in enumerate(shapes) if shape.ndim == 2 and np.isnan(shape).any()]
+    if incomplete:
+        first, *others = incomplete
+        who = describe(first, shapes.names[first]) + (f" and {len(others)} more" if others else "")
+        raise ValueError(
+            f"landmarks are missing from {who}: pass --estimate-missing to estimate them, "
+            "or --drop-incomplete to leave those shapes out"
+        )

@@ -1,0 +1,1 @@
+"""The page that ``shapemetric report`` writes. Not part of the Python API."""

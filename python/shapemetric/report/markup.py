@@ -1,0 +1,48 @@
+"""HTML in which everything is escaped unless it was built here."""
+
+import base64
+import io
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+
+from shapemetric.plot._style import printable
+
+
+class Html(str):
+    """Markup that is already safe."""
+
+    __slots__ = ()
+
+
+def tag(name: str, *children: object, **attributes: object) -> Html:
+    """An element. Write ``class_`` for the attribute ``class``."""
+    opening = name + "".join(
+        f' {key.rstrip("_")}="{escape(printable(value))}"' for key, value in attributes.items()
+    )
+    inside = "".join(c if isinstance(c, Html) else escape(printable(c)) for c in children)
+    return Html(f"<{opening}>" if name == "img" else f"<{opening}>{inside}</{name}>")
+
+
+def table(header: Iterable[object], rows: Iterable[Iterable[object]], class_: str = "") -> Html:
+    """A table that scrolls if it is large. Cells that are ``Html`` are whole ``td`` elements."""
+    head = tag("tr", *(tag("th", tag("span", cell)) for cell in header))
+    body = (tag("tr", *(c if isinstance(c, Html) else tag("td", c) for c in row)) for row in rows)
+    whole = tag("table", tag("thead", head), tag("tbody", *body), class_=class_)
+    return tag("div", whole, class_="scroll", tabindex=0)
+
+
+def picture(ax: Axes, description: str, *, crop: bool = True) -> Html:
+    """The axes' figure as an SVG image held in the page. Closes the figure."""
+    figure: Any = ax.figure
+    svg = io.BytesIO()
+    # Text stays text, so the browser's fonts show every script. The rest makes pages repeatable.
+    with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "shapemetric"}):
+        bounds = "tight" if crop else None
+        figure.savefig(svg, format="svg", dpi=170, bbox_inches=bounds, metadata={"Date": None})
+    plt.close(figure)
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return tag("img", src=source, alt=description)

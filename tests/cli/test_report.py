@@ -1,0 +1,164 @@
+import base64
+import csv
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+from shapemetric import Shapes, write
+from shapemetric.cli import main
+from shapemetric.report import classification
+from tests.families import FAMILIES
+
+WING = np.array([[0, 0], [6, 2.2], [9, 1.6], [10, 0], [8.5, -1.8], [5, -2.6], [5.5, -0.2]])
+
+
+class Page(HTMLParser):
+    """The elements, and each section's text, table rows and pictures."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.links, self.section = set(), [], "top"
+        self.text, self.rows, self.pictures = {"top": ""}, {}, {}
+        self.cell = False
+        self.feed(source)
+
+    def handle_starttag(self, tag, attrs):
+        attributes = dict(attrs)
+        self.tags.add(tag)
+        self.links += [attributes[key] for key in ("src", "href") if key in attributes]
+        self.cell = tag == "td"
+        if tag == "section":
+            name = self.section = attributes["id"]
+            self.text[name], self.rows[name], self.pictures[name] = "", [], []
+        elif tag == "tr":
+            self.rows[self.section].append([])
+        elif tag == "img":
+            svg = ElementTree.fromstring(base64.b64decode(attributes["src"].partition(",")[2]))
+            self.pictures[self.section].append(svg)
+
+    def handle_data(self, data):
+        self.text[self.section] += data
+        if self.cell:
+            self.rows[self.section][-1].append(data)
+
+
+def wings(count, classes=2):
+    codes = np.arange(count) % classes
+    points = WING + np.random.default_rng(0).uniform(-0.1, 0.1, (count, 7, 2))
+    points[:, 6, 0] += 0.15 * codes
+    return points, [f"kind {code}" for code in codes]
+
+
+@pytest.fixture
+def report(tmp_path):
+    def run(points, labels=None, *flags, kind="landmarks", **columns):
+        source, output = tmp_path / "in.npz", tmp_path / "out.html"
+        write(source, Shapes(points, labels=labels, kind=kind, **columns))
+        status = main(["report", str(source), "-o", str(output), "-j", "1", *flags])
+        assert not plt.get_fignums()
+        assert output.exists() == (status == 0)
+        return Page(output.read_text(encoding="utf-8")) if status == 0 else None
+
+    return run
+
+
+def test_a_full_page_agrees_with_evaluate_and_finds_a_slip(report, tmp_path, capsys):
+    points, labels = wings(44)
+    points[7, [1, 2]] = points[7, [2, 1]]
+    owners = {"fly": np.arange(44) // 4}
+    page = report(points, labels, "--groups", "fly", metadata=owners)
+
+    assert "44 shapes of 7 landmarks in 2D, in 2 classes" in page.text["top"]
+    assert all(link.startswith(("#", "data:image/svg+xml")) for link in page.links)
+    assert page.rows["likely-outliers"][1][:3] == ["7", "kind 1", "8"]
+    counts = {name: len(page.pictures[name]) for name in ("means", "morphospace", "sample")}
+    assert counts == {"means": 3, "morphospace": 1, "sample": 1}
+    assert ["--groups", "fly"] in page.rows["settings"]
+    assert "ProcrustesMetric(" in page.text["settings"]
+
+    assert main(["evaluate", str(tmp_path / "in.npz"), "--groups", "fly"]) == 0
+    table = csv.DictReader(capsys.readouterr().out.splitlines())
+    expected = list({row["method"]: float(row["accuracy"]) for row in table}.values())
+    shown = [float(row[1].rstrip("%")) / 100 for row in page.rows["classification"][1:6]]
+    assert shown == pytest.approx(expected, abs=6e-4)
+
+
+def test_names_stay_text(report):
+    marked = ["<script>alert(1)</script>", '"><a href=x>', "_$a^$&amp;", "葉\x01"]
+    points, _ = wings(12)
+    points[0, 0] += 3
+    page = report(points, marked * 3, "--title", marked[0], names=marked * 3)
+    assert "script" not in page.tags
+    assert "x" not in page.links
+    assert page.text["top"].count(marked[0]) == 2
+    assert {row[0] for row in page.rows["means"][1:]} == {*marked[:3], "葉 "}
+    drawn = set(page.pictures["morphospace"][0].itertext())
+    assert set(marked[:3]) <= drawn
+
+
+@pytest.mark.parametrize("family", ["closed", "open 3D", "curve sets"])
+def test_curves(report, family):
+    kind = {"closed": "outlines", "open 3D": "curves", "curve sets": "curve_sets"}[family]
+    page = report(*FAMILIES[family].sample(8), "--resolution", "16", kind=kind)
+    assert f"closed={family == 'closed'}" in page.text["settings"]
+    assert len(page.pictures["modes-of-variation"]) == 1
+    assert page.rows["classification"][1][0] == "Nearest neighbour"
+
+
+@pytest.mark.parametrize(
+    ("points", "labels", "section", "message"),
+    [
+        (wings(1)[0], None, "likely-outliers", "at least 3 shapes"),
+        (wings(2)[0], None, "classification", "no labels"),
+        (wings(3)[0], ["a", "b", "c"], "classification", "single shape"),
+        (wings(5)[0], ["a", "a", "b", "b", "c"], "top", "cannot be recognised"),
+        ([WING] * 3, ["a"] * 3, "morphospace", "no variation"),
+    ],
+)
+def test_small_samples_say_what_they_cannot_support(report, points, labels, section, message):
+    assert message in report(points, labels).text[section]
+
+
+def test_many_classes_and_shapes_are_cut_down_openly(report, monkeypatch):
+    monkeypatch.setattr(classification, "_MOST_LANDMARK_SETS", 150)
+    page = report(*wings(200, classes=40))
+    assert "60 of the 200 shapes" in page.text["sample"]
+    assert len(page.pictures["means"]) == 1 + 24
+    assert len(page.rows["means"]) == 1 + 40
+    assert re.search("150 shapes.*random part of 200.*Commonest", page.text["classification"])
+
+
+def test_missing_landmarks_name_the_flags(report, capsys):
+    points, _ = wings(6)
+    points[4, 2] = np.nan
+    assert report(points) is None
+    assert re.search("shape '4'.*--estimate-missing.*--drop-incomplete", capsys.readouterr().err)
+    page = report(points, None, "--drop-incomplete")
+    assert "5 shapes" in page.text["top"]
+    assert "Warning: dropped 1" in page.text["top"]
+    assert "dropped 1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("points", "metric"),
+    [
+        (FAMILIES["closed"].shapes(1), "Elastic"),
+        (wings(1)[0], "Procrustes"),
+        (np.random.default_rng(0).normal(size=(1, 50, 3)), "Procrustes"),
+    ],
+)
+def test_a_bare_array_is_told_by_its_points(report, points, metric):
+    assert f"{metric}Metric(" in report(points, kind=None).text["settings"]
+
+
+def test_the_input_is_never_overwritten(tmp_path, capsys):
+    source = tmp_path / "wings.tps"
+    write(source, Shapes(wings(3)[0], kind="landmarks"))
+    before = source.read_bytes()
+    assert main(["report", str(source), "-o", str(source)]) == 1
+    assert "also an input" in capsys.readouterr().err
+    assert source.read_bytes() == before
