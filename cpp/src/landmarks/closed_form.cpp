@@ -16,8 +16,17 @@
 // Everything is inlined into one entry point for each instruction set, and compiled for that set.
 #ifdef __GNUC__
 #define SHAPEMETRIC_INLINE inline __attribute__((always_inline))
+#define SHAPEMETRIC_NO_UNROLL _Pragma("GCC unroll 1")
 #else
 #define SHAPEMETRIC_INLINE inline
+#define SHAPEMETRIC_NO_UNROLL
+#endif
+
+// Marks a loop over lanes. Clang would unroll it first, and then leave it scalar.
+#ifdef __clang__
+#define SHAPEMETRIC_LANES SHAPEMETRIC_NO_UNROLL
+#else
+#define SHAPEMETRIC_LANES
 #endif
 
 namespace shapemetric::closed_form {
@@ -40,6 +49,7 @@ template <int Width>
 SHAPEMETRIC_INLINE void squared_norms(const double* shapes, Count size, double* norms) {
   double sums[Width] = {};
   for (Count i = 0; i < size; ++i) {
+    SHAPEMETRIC_LANES
     for (int k = 0; k < Width; ++k) sums[k] += shapes[i * Width + k] * shapes[i * Width + k];
   }
   std::memcpy(norms, sums, sizeof sums);
@@ -48,9 +58,10 @@ SHAPEMETRIC_INLINE void squared_norms(const double* shapes, Count size, double* 
 template <class Lanes, int Dim, int Width>
 SHAPEMETRIC_INLINE void multiply(const double* a, const double* others, Count rows,
                                  Pairs<Dim, Width>& pairs) {
-  // Two vectors at a time, where the registers can hold their sums.
+  // Two vectors at a time, where the registers can hold their sums. Unrolling would spill them.
   constexpr int lanes = sizeof(Lanes) / sizeof(a[0]);
   constexpr int vectors = lanes == 8 || (lanes > 1 && Dim == 2) ? 2 : 1;
+  SHAPEMETRIC_NO_UNROLL
   for (int k = 0; k < Width; k += vectors * lanes) {
     Lanes sums[vectors][Dim][Dim] = {};
     for (Count row = 0; row < rows; ++row) {
@@ -76,6 +87,7 @@ template <int Width>
 SHAPEMETRIC_INLINE void best_traces(Pairs<2, Width>& pairs, bool reflection) {
   const auto& c = pairs.covariance;
   const double mirror = reflection ? 1 : 0;
+  SHAPEMETRIC_LANES
   for (int k = 0; k < Width; ++k) {
     const double x = c[0][0][k] + c[1][1][k], y = c[1][0][k] - c[0][1][k];
     const double u = c[0][0][k] - c[1][1][k], v = c[1][0][k] + c[0][1][k];
@@ -98,6 +110,7 @@ SHAPEMETRIC_INLINE void best_traces(Pairs<3, Width>& pairs, bool reflection) {
   const auto& all = pairs.covariance;
   const double mirror = reflection ? -1 : 1;
   double p[Width], q[Width], d[Width], slope[Width], step[Width];
+  SHAPEMETRIC_LANES
   for (int k = 0; k < Width; ++k) {
     const double c[3][3] = {{all[0][0][k], all[0][1][k], all[0][2][k]},
                             {all[1][0][k], all[1][1][k], all[1][2][k]},
@@ -118,6 +131,7 @@ SHAPEMETRIC_INLINE void best_traces(Pairs<3, Width>& pairs, bool reflection) {
     pairs.trace[k] = std::sqrt(p[k] + 2 * std::sqrt(q[k] + excess));
   }
   for (int iteration = 0; iteration < kNewtonSteps; ++iteration) {
+    SHAPEMETRIC_LANES
     for (int k = 0; k < Width; ++k) {
       const double s = pairs.trace[k], surplus = s * s - p[k];
       slope[k] = 4 * s * surplus - 8 * d[k];
@@ -125,6 +139,7 @@ SHAPEMETRIC_INLINE void best_traces(Pairs<3, Width>& pairs, bool reflection) {
       pairs.trace[k] = s - step[k];
     }
   }
+  SHAPEMETRIC_LANES
   for (int k = 0; k < Width; ++k) {
     const double s = pairs.trace[k], gap = slope[k] / (2 * s * s * s);
     pairs.conditioning[k] = std::fabs(step[k]) < 1e-8 * gap * s ? gap : 0;
@@ -137,6 +152,7 @@ SHAPEMETRIC_INLINE void compare(const Problem& problem, const double* a, double 
   Pairs<Dim, Width> pairs;
   multiply<Lanes>(a, others, problem.rows, pairs);
   best_traces(pairs, problem.reflection);
+  SHAPEMETRIC_LANES
   for (int k = 0; k < Width; ++k) {
     const double total = norm + norms[k], squared = total - 2 * pairs.trace[k];
     const double root = std::sqrt(std::fabs(squared));
@@ -174,8 +190,10 @@ SHAPEMETRIC_INLINE bool fill(const Tile& tile) {
       compare<Lanes, Dim, kPanel>(tile.problem, tile.x.values + i * size, tile.x_norms[i],
                                   tile.panel, norms, row);
       double* out = tile.out + i * tile.stride + first;
+      SHAPEMETRIC_LANES
       for (int k = 0; k < kPanel; ++k) least[k] = row[k] < least[k] ? row[k] : least[k];
       if (width == kPanel) {
+        SHAPEMETRIC_LANES
         for (int k = 0; k < kPanel; ++k) out[k] = row[k];
       } else {
         std::memcpy(out, row, width * sizeof(double));

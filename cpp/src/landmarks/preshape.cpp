@@ -1,6 +1,7 @@
 #include "landmarks/preshape.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -12,8 +13,18 @@ namespace shapemetric {
 namespace {
 
 // Row j - 1 of H is (-1, ..., -1, j, 0, ..., 0) times this.
-double helmert_scale(Index j) {
+double compute_helmert_scale(Index j) {
   return 1 / std::sqrt(static_cast<double>(j * (j + 1)));
+}
+
+// The roots show in the time to prepare a small shape.
+double helmert_scale(Index j) {
+  static const auto table = [] {
+    std::array<double, 128> scales{};
+    for (Index i = 1; i < std::ssize(scales); ++i) scales[i] = compute_helmert_scale(i);
+    return scales;
+  }();
+  return j < std::ssize(table) ? table[j] : compute_helmert_scale(j);
 }
 
 // H X / unit. It works on differences from the first row, which are exact far from the origin.

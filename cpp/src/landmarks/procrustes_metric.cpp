@@ -88,7 +88,7 @@ void ProcrustesMetric::distance_tile(const PreparedShapes& x, Range rows, const 
 
 double ProcrustesMetric::seconds_per_distance(Index rows, Index dim) const {
   if (dim > 3) return seconds_to_superimpose(rows, dim);
-  return (dim == 2 ? 1e-9 : 5e-9) + 4e-11 * static_cast<double>(rows * dim * dim);
+  return (dim == 2 ? 1e-9 : 5e-9) + 3e-11 * static_cast<double>(rows * dim * dim);
 }
 
 Alignment ProcrustesMetric::align(const Shape& a, const Shape& b) const {

@@ -1,7 +1,7 @@
 """What ``learn`` and ``evaluate`` share: labelled input, and the flags of the classifiers."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import add_jobs_option, add_metric_options, metric_from
@@ -44,3 +44,17 @@ def read_labelled(arguments: argparse.Namespace) -> tuple["Shapes", Metric]:
     if shapes.kind is None and len(shapes.shape) == 3:
         shapes = Shapes(shapes, kind="landmarks")
     return shapes, metric_from(arguments, shapes)
+
+
+def groups_from(arguments: argparse.Namespace, shapes: "Shapes") -> Any:
+    """Each shape's value in the column that ``--groups`` names, or None without that flag."""
+    if arguments.groups is None:
+        return None
+    columns = {"name": shapes.names, **shapes.metadata}
+    folded = {name.casefold(): values for name, values in columns.items()}
+    groups = columns.get(arguments.groups, folded.get(arguments.groups.strip().casefold()))
+    if groups is None:
+        raise ValueError(
+            f"there is no column {arguments.groups!r} to group by, only {', '.join(columns)}"
+        )
+    return groups

@@ -41,7 +41,7 @@ class MetricClassifier(Saveable, ClassifierMixin, BaseEstimator):  # type: ignor
         """Start a fit with ``metric_``, ``learner_`` and ``classes_``. Gives shapes and classes."""
         # A fit that fails from here on must not leave parts of two models.
         for name in self._saved_results:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if isinstance(self.metric, Metric):
             self.learner_, self.metric_ = None, self.metric
         elif isinstance(self.metric, ProcrustesMetricLearner):
@@ -84,7 +84,8 @@ class MetricClassifier(Saveable, ClassifierMixin, BaseEstimator):  # type: ignor
             **{name: fields[name] for name in cls._saved_parameters},
         )
         model.metric_, model.learner_, model.classes_ = metric, learner, classes
-        vars(model).update({name: fields[name] for name in cls._saved_results})
+        for name in cls._saved_results:
+            setattr(model, name, fields[name])
         if not model._is_consistent():
             raise ValueError("the file is damaged: its arrays do not fit each other")
         return model

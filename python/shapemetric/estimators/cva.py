@@ -121,7 +121,8 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
         self.scalings_ = whiten(axes[:count]).T.copy()
         self.centroids_ = means @ self.scalings_
         self.explained_variance_ratio_ = spread[:count] ** 2 / np.sum(spread**2)
-        return vectors @ self.scalings_
+        variates: FloatArray = vectors @ self.scalings_
+        return variates
 
     def transform(self, X: Collection) -> FloatArray:
         """(len(X), variates): the canonical variates."""

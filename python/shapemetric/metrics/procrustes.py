@@ -83,9 +83,6 @@ class ProcrustesMetric(Metric):
         warn_if_mirrored(self, shapes, n_jobs)
         return mean
 
-    def _pack(self, X: Collection | _core.Shapes) -> _core.Shapes:
-        return X if isinstance(X, _core.Shapes) else super()._pack(X)
-
     def _arguments(self) -> dict[str, Any]:
         return {"weights": self.weights, "reflection": self.reflection}
 
@@ -100,7 +97,7 @@ def _as_weights(weights: ArrayLike) -> FloatArray:
 def warn_if_mirrored(
     metric: Metric, shapes: _core.Shapes, n_jobs: int | None, known: FloatArray | None = None
 ) -> None:
-    """Name the shapes that mirror the rest, or the ``known`` shape, if that matters to ``metric``."""
+    """Name the shapes that mirror the rest, or the ``known`` shape, if ``metric`` minds."""
     if not isinstance(metric, ProcrustesMetric) or metric.reflection:
         return
     with execution(n_jobs) as run:

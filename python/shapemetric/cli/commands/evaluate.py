@@ -2,7 +2,13 @@
 
 import argparse
 
-from shapemetric.cli.labelled import METHODS, METHODS_HELP, add_labelled_options, read_labelled
+from shapemetric.cli.labelled import (
+    METHODS,
+    METHODS_HELP,
+    add_labelled_options,
+    groups_from,
+    read_labelled,
+)
 from shapemetric.cli.options import Subparsers, show_progress
 from shapemetric.cli.output import write_csv
 
@@ -36,21 +42,12 @@ def run(arguments: argparse.Namespace) -> None:
     from shapemetric._evaluation import evaluate
 
     shapes, metric = read_labelled(arguments)
-    groups = None
-    if arguments.groups is not None:
-        columns = {"name": shapes.names, **shapes.metadata}
-        folded = {name.casefold(): values for name, values in columns.items()}
-        groups = columns.get(arguments.groups, folded.get(arguments.groups.strip().casefold()))
-        if groups is None:
-            raise ValueError(
-                f"there is no column {arguments.groups!r} to group by, only {', '.join(columns)}"
-            )
     results = evaluate(
         shapes,
         shapes.labels,
         metric,
         methods=arguments.method,
-        groups=groups,
+        groups=groups_from(arguments, shapes),
         folds=arguments.folds,
         random_state=arguments.seed,
         n_neighbors=arguments.neighbors,
