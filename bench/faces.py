@@ -133,7 +133,7 @@ def main() -> None:
     options.add_argument("--identities", type=int, help="default: 200, or 40 without data")
     options.add_argument("--first", type=int, default=0, help="the first identity's seed")
     options.add_argument("--references", type=int, default=32)
-    options.add_argument("--icp-rounds", type=int, default=3)
+    options.add_argument("--icp-rounds", type=int, default=2)
     arguments = options.parse_args()
     data = arguments.data
     model = generated_model if data is None else morphable_model(data / "face_model_ict.npz")

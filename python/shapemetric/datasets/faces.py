@@ -56,8 +56,9 @@ def make_face(
 
     def bump(x0: float, y0: float, width: float, height: float) -> FloatArray:
         one, mirrored = (np.exp(-(((x - at) / width) ** 2)) for at in (x0, -x0))
-        both: FloatArray = (one + mirrored) * np.exp(-(((y - y0) / height) ** 2))
-        return both / (1 + np.exp(-((2 * x0 / width) ** 2)))
+        overlap = 1 + np.exp(-((2 * x0 / width) ** 2))
+        both: FloatArray = (one + mirrored) / overlap * np.exp(-(((y - y0) / height) ** 2))
+        return both
 
     for *place, height in _FEATURES * rng.uniform(0.85, 1.15, _FEATURES.shape):
         z += height * bump(*place)

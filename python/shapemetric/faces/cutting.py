@@ -40,7 +40,8 @@ def radial_curves(
     for index in np.flatnonzero(np.isfinite(profiles[:, 0])):
         profile = _resampled(profiles[index], n_points)
         curves[index] = np.column_stack([np.outer(profile.real, directions[index]), profile.imag])
-    return curves + tip
+    curves += tip
+    return curves
 
 
 def _near_origin(vertices: FloatArray, triangles: IntArray) -> IntArray:

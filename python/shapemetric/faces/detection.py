@@ -62,7 +62,8 @@ def _peaks(image: DepthImage) -> tuple[FloatArray, FloatArray]:
     def fall(i: int, j: int, stride: int) -> FloatArray:
         here, there = padded[margin:, margin:], padded[margin + i :, margin + j :]
         window = np.s_[:rows:stride, :columns:stride]
-        return np.arctan((here[window] - there[window]) / math.hypot(i, j))
+        angle: FloatArray = np.arctan((here[window] - there[window]) / math.hypot(i, j))
+        return angle
 
     found = []
     for reach in _REACHES:
@@ -103,7 +104,7 @@ def _fit(
         normal = weighted @ motions.T + np.diag((0.05 * tolerance / STEP_SIZES) ** 2)
         pull = weighted @ gaps[..., None]
         # The template's tip is held near the peak, or it slides down to the lips.
-        offsets = np.vecdot((tips - frames.origin)[..., None], frames.axes[..., :2], axis=1)
+        offsets = np.einsum("ni,nij->nj", tips - frames.origin, frames.axes[..., :2])
         normal[:, [3, 4], [3, 4]] += _TIP_PULL
         pull[:, 3:5, 0] += _TIP_PULL * offsets / frames.scale[:, None]
         step = np.linalg.solve(normal, pull)[..., 0]

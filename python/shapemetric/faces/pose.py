@@ -33,7 +33,8 @@ def settle(vertices: FloatArray, triangles: IntArray, frame: Frame) -> tuple[Fra
 
 def _gaps(image: DepthImage, frame: Frame, points: FloatArray) -> FloatArray:
     x, y, z = frame.place(points)
-    return (image.at(x, y) - z) / frame.scale
+    gaps: FloatArray = (image.at(x, y) - z) / frame.scale
+    return gaps
 
 
 def _fit(image: DepthImage) -> Frame:
@@ -87,8 +88,8 @@ def _tip(image: DepthImage, frame: Frame) -> FloatArray:
     summit = np.nanmax(z)
     if hole[_CAP_CENTRE].any():  # Scanners often lose the shiny tip: continue its surroundings.
         quadric = np.stack([np.ones_like(x), x, y, x * x, y * y], axis=-1)
-        near = z > summit - 5
-        z[hole] = np.minimum(quadric[hole] @ np.linalg.lstsq(quadric[near], z[near])[0], summit + 2)
+        near = z > summit - 4
+        z[hole] = np.minimum(quadric[hole] @ np.linalg.lstsq(quadric[near], z[near])[0], summit + 3)
         summit = z.max()
     cap = np.fmax(z - summit + 2, 0)
     return np.array([x @ cap / cap.sum(), y @ cap / cap.sum(), summit])

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,14 @@ def read_mesh(path: str | os.PathLike[str]) -> tuple[FloatArray, IntArray]:
     with needs_extra("mesh", "reading a mesh"):
         import trimesh
 
-    content = io.BytesIO(path.read_bytes())
-    kind = path.suffix[1:].lower()
+    content, kind = path.read_bytes(), path.suffix[1:].lower()
+    if kind == "obj":  # trimesh skips a line with tabs or an indent, which renumbers the vertices.
+        lines = content.decode("utf-8-sig", "replace").splitlines()
+        content = "\n".join(" ".join(line.split()) for line in lines).encode()
     try:
-        scene = trimesh.load(content, kind, force="scene", process=False, skip_materials=True)
+        scene = trimesh.load(
+            io.BytesIO(content), kind, force="scene", process=False, skip_materials=True
+        )
     except Exception as error:  # The parsers raise whatever a damaged file makes them run into.
         raise ValueError(f"{path}: not a readable {kind.upper()} file ({error})") from error
 
@@ -38,6 +43,9 @@ def read_mesh(path: str | os.PathLike[str]) -> tuple[FloatArray, IntArray]:
         raise ValueError(f"{path}: it holds no triangles (a point cloud must be meshed first)")
     if any(part.vertices.shape[1:] != (3,) or part.faces.shape[1:] != (3,) for part in parts):
         raise ValueError(f"{path}: some of its vertices or faces are cut short")
+    declared = re.search(rb"element\s+face\s+(\d+)", content) if kind == "ply" else None
+    if declared and len(parts[0].faces) < int(declared[1]):
+        raise ValueError(f"{path}: it ends before its last face")
     if any(part.faces.min() < 0 or part.faces.max() >= len(part.vertices) for part in parts):
         raise ValueError(f"{path}: a face refers to a vertex that the file does not have")
     vertices, triangles = trimesh.util.append_faces(
