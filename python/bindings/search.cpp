@@ -16,7 +16,6 @@ void bind_embedding(py::module_& module) {
   using Options = EmbeddingOptions;
   py::class_<Options>(module, "EmbeddingOptions")
       .def(py::init<Index, Index, std::int64_t, bool>())
-      .def_readonly_static("most_references", &Options::kMostReferences)
       .def_readonly("references", &Options::references)
       .def_readonly("components", &Options::components)
       .def_readonly("seed", &Options::seed)

@@ -16,11 +16,7 @@ namespace {
 constexpr Index kChunkDistances = Index{1} << 18;
 
 const EmbeddingOptions& checked(const EmbeddingOptions& options) {
-  if (options.references < 1 || options.references > EmbeddingOptions::kMostReferences) {
-    throw std::invalid_argument("the number of references must be from 1 to " +
-                                std::to_string(EmbeddingOptions::kMostReferences) + ", not " +
-                                std::to_string(options.references));
-  }
+  if (options.references < 1) throw std::invalid_argument("an embedding needs a reference");
   if (options.components < 0 || options.seed < 0) {
     throw std::invalid_argument("the number of components and the seed must not be negative");
   }
@@ -47,9 +43,14 @@ NystromEmbedding::NystromEmbedding(const Metric& metric, const PreparedShapes& s
       options_(checked(options)),
       references_{shapes.rows, shapes.dim, {}} {
   if (shapes.size() == 0) throw std::invalid_argument("there are no shapes to fit");
+  if (std::min(options.references, shapes.size()) > EmbeddingOptions::kMostReferences) {
+    throw std::invalid_argument("an embedding takes at most " +
+                                std::to_string(EmbeddingOptions::kMostReferences) +
+                                " references, not " + std::to_string(options.references));
+  }
   const search::ReferenceChoice choice = search::choose_references(
       shapes.size(), [&](Index i, Index j) { return distance(shapes[i], shapes[j]); },
-      metric.seconds_per_distance(shapes.rows, shapes.dim), options, execution);
+      1e-7 + metric.seconds_per_distance(shapes.rows, shapes.dim), options, execution);
   for (const Index position : choice.chosen) {
     const PreparedView shape = shapes[choice.sample[position]];
     references_.values.insert(references_.values.end(), shape.data(), shape.data() + shape.size());
@@ -57,7 +58,7 @@ NystromEmbedding::NystromEmbedding(const Metric& metric, const PreparedShapes& s
   }
   Matrix among(references_.size(), references_.size());
   for (Index r = 0; r < among.cols(); ++r) among.col(r) = choice.distances.col(choice.chosen[r]);
-  projection_ = NystromProjection::fit(among, options.components);
+  projection_ = NystromProjection::fit(among, options.components, execution);
   if (!output) return;
 
   const Receiver receive = output(components());

@@ -1,43 +1,88 @@
 #include "shapemetric/search/nystrom.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <future>
 #include <limits>
 #include <stdexcept>
+#include <thread>
+#include <utility>
 
 #include "shapemetric/core/linear_algebra.hpp"
 
 namespace shapemetric {
 namespace {
 
-double kernel(double distance) {
-  return 1 - distance * distance / 2;
+// Up to this size a decomposition takes only hundredths of a second.
+constexpr Index kQuickSize = 300;
+// A negative eigenvalue this many times another stands apart from it.
+constexpr double kOutlying = 4;
+
+// Eigen's solver cannot be stopped. So a long one gets a thread of its own, and after an interrupt
+// is left to finish alone on its own copy of the matrix.
+SymmetricEigen decompose(Eigen::MatrixXd symmetric, const Execution& execution) {
+  if (symmetric.rows() <= kQuickSize) return symmetric_eigen(symmetric);
+  std::packaged_task<SymmetricEigen()> task(
+      [matrix = std::move(symmetric)] { return symmetric_eigen(matrix); });
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    execution.poll();
+  }
+  return result.get();
+}
+
+struct Spectrum {
+  double offset;
+  SymmetricEigen eigen;
+
+  Spectrum(const Matrix& distances, double kernel_offset, const Execution& execution)
+      : offset(kernel_offset),
+        eigen(decompose(offset - distances.array().square() / 2, execution)) {}
+
+  // Eigenvalues below this size are rounding errors.
+  [[nodiscard]] double noise() const {
+    return std::numeric_limits<double>::epsilon() * static_cast<double>(eigen.values.size()) *
+           eigen.values.cwiseAbs().maxCoeff();
+  }
+};
+
+// The offset changes K by a matrix of rank one, so it can cure one negative eigenvalue, no more.
+Spectrum kernel_spectrum(const Matrix& distances, const Execution& execution) {
+  Spectrum plain(distances, 1, execution);
+  const Vector& values = plain.eigen.values;
+  const double offset = 100 * distances.array().square().maxCoeff();
+  if (offset <= 1 || values[0] >= -plain.noise() || values[0] >= kOutlying * values[1])
+    return plain;
+  Spectrum raised(distances, offset, execution);
+  return values[0] < kOutlying * raised.eigen.values[0] ? raised : plain;
 }
 
 }  // namespace
 
-NystromProjection NystromProjection::fit(const Matrix& distances, Index components) {
+NystromProjection NystromProjection::fit(const Matrix& distances, Index components,
+                                         const Execution& execution) {
   const Index m = distances.rows();
-  if (m == 0 || distances.cols() != m || !distances.allFinite() || components < 0) {
+  if (m == 0 || distances.cols() != m || !distances.allFinite() || !distances.diagonal().isZero() ||
+      components < 0) {
     throw std::invalid_argument(
         "a projection needs a square matrix of finite distances, and 0 or more components");
   }
-  const SymmetricEigen eigen = symmetric_eigen(distances.unaryExpr(&kernel));
-  const Vector values = eigen.values.reverse();
-  const double rounding =
-      std::numeric_limits<double>::epsilon() * static_cast<double>(m) * values[0];
-  const Index positive = (values.array() > rounding).count();
+  const Spectrum spectrum = kernel_spectrum(distances, execution);
+  const Vector values = spectrum.eigen.values.reverse();
+  const Index positive = (values.array() > spectrum.noise()).count();
   const double damping = std::max(0.0, -values[m - 1]) / 2;
 
   Matrix weights = Matrix::Zero(m, components == 0 ? positive : std::min(components, m));
   for (Index j = 0; j < std::min(positive, weights.cols()); ++j) {
-    const Vector axis = eigen.vectors.col(m - 1 - j);
+    const Vector axis = spectrum.eigen.vectors.col(m - 1 - j);
     Index largest = 0;
     axis.cwiseAbs().maxCoeff(&largest);  // An eigenvector's sign is arbitrary: this fixes it.
-    weights.col(j) =
-        axis * std::copysign(std::sqrt(values[j]) / (values[j] + damping), axis[largest]);
+    const double scale = std::sqrt(values[j]) / (values[j] + damping);
+    weights.col(j) = axis * std::copysign(scale, axis[largest]);
   }
-  return {values, weights};
+  return {spectrum.offset, values, weights};
 }
 
 Vector NystromProjection::project(const Vector& distances) const {
@@ -46,7 +91,9 @@ Vector NystromProjection::project(const Vector& distances) const {
   }
   // One fixed order of sums, so that a shape's coordinates never depend on its company.
   Vector coordinates = Vector::Zero(weights.cols());
-  for (Index r = 0; r < weights.rows(); ++r) coordinates += kernel(distances[r]) * weights.row(r);
+  for (Index r = 0; r < weights.rows(); ++r) {
+    coordinates += (offset - distances[r] * distances[r] / 2) * weights.row(r);
+  }
   return coordinates;
 }
 

@@ -44,8 +44,9 @@ ReferenceChoice choose_references(Index count, const std::function<double(Index,
                                   double seconds, const EmbeddingOptions& options,
                                   const Execution& execution) {
   std::mt19937_64 random(static_cast<std::uint64_t>(options.seed));
-  const auto sample = draw_sample(count, std::max(kLeastSample, 2 * options.references), random);
-  const Index size = std::ssize(sample), wanted = std::min(options.references, size);
+  const Index wanted = std::min(options.references, count);
+  const std::vector<Index> sample = draw_sample(count, std::max(kLeastSample, 2 * wanted), random);
+  const Index size = std::ssize(sample);
 
   std::vector<Index> chosen, rank(size, -1);
   Matrix distances(wanted, size);

@@ -1,4 +1,7 @@
 // The one place that lists every metric.
+#include "storage/metrics.hpp"
+
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 
@@ -45,7 +48,33 @@ ProcrustesMetric take_procrustes(Record& record, const std::string& name) {
                            .reflection = record.take_flag(name + ".reflection")});
 }
 
+// A prepared curve has norm 1.
+bool is_curve(const Eigen::Ref<const Points>& rows) {
+  return std::abs(rows.squaredNorm() - 1) < 1e-6;
+}
+
+bool is_prepared(const Metric& metric, PreparedView shape) {
+  if (dynamic_cast<const ElasticMetric*>(&metric) != nullptr) return is_curve(shape);
+  if (const auto* curve_sets = dynamic_cast<const CurveSetMetric*>(&metric)) {
+    const Index rows = curve_sets->metric().options().resolution;
+    for (Index first = 0; first < shape.rows(); first += rows) {
+      const auto curve = shape.middleRows(first, rows);
+      if (!is_curve(curve) && !curve.isZero(0)) return false;
+    }
+  }
+  return std::isnormal(shape.squaredNorm());
+}
+
 }  // namespace
+
+void check_prepared(const Metric& metric, const PreparedShapes& shapes,
+                    const Execution& execution) {
+  if (shapes.size() == 0) return;
+  const double seconds = 1e-9 * static_cast<double>(shapes[0].size());
+  parallel_for(shapes.size(), seconds, execution.quiet(), [&](Index i) {
+    if (!is_prepared(metric, shapes[i])) damaged("a shape in it is not one that its metric makes");
+  });
+}
 
 void put(Writer& writer, const std::string& name, const Metric& metric) {
   if (const auto* elastic = dynamic_cast<const ElasticMetric*>(&metric)) {

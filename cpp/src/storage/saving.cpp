@@ -6,14 +6,13 @@
 #include <stdexcept>
 #include <utility>
 
+#include "storage/metrics.hpp"
+
 namespace shapemetric {
 namespace storage {
 namespace {
 
 constexpr Index kMost = std::numeric_limits<Index>::max();
-
-// Far beyond any real coordinate, and far below where their products would overflow.
-constexpr double kLargestValue = 1e15;
 
 template <class T>
 std::vector<T> take_numbers(Record& record, const std::string& name, Sizes& sizes,
@@ -22,9 +21,8 @@ std::vector<T> take_numbers(Record& record, const std::string& name, Sizes& size
   std::vector<T> values = record.take<T>(name, sizes);
   for (std::size_t begin = 0; begin < values.size(); begin += kPiece) {
     const auto piece = std::span(values).subspan(begin, std::min(kPiece, values.size() - begin));
-    const auto is_sane = [](T value) { return std::abs(value) < kLargestValue; };
-    if (!std::all_of(piece.begin(), piece.end(), is_sane)) {
-      damaged("'" + name + "' holds an impossible number");
+    if (!std::all_of(piece.begin(), piece.end(), [](T value) { return std::isfinite(value); })) {
+      damaged("'" + name + "' holds a number that is not finite");
     }
     execution.poll();
   }
@@ -34,19 +32,22 @@ std::vector<T> take_numbers(Record& record, const std::string& name, Sizes& size
 PreparedShapes take_shapes(Record& record, const std::string& name, const Metric& metric,
                            const Execution& execution) {
   Sizes sizes{-1, -1, -1};
-  auto values = take_numbers<double>(record, name, sizes, execution);
+  auto values = record.take<double>(name, sizes);
   if (sizes[0] > 0 && (values.empty() || !metric.accepts_prepared(sizes[1], sizes[2]))) {
     damaged("'" + name + "' does not fit the metric");
   }
-  return {sizes[1], sizes[2], std::move(values)};
+  PreparedShapes shapes{sizes[1], sizes[2], std::move(values)};
+  check_prepared(metric, shapes, execution);
+  return shapes;
 }
 
 NystromProjection take_projection(Record& record, const Execution& execution) {
-  Sizes length{-1}, sizes{-1, -1};
+  Sizes single, length{-1}, sizes{-1, -1};
   const auto eigenvalues = take_numbers<double>(record, "eigenvalues", length, execution);
   const auto weights = take_numbers<double>(record, "projection", sizes, execution);
   if (weights.empty()) damaged("'projection' is empty");
-  return {Vector::Map(eigenvalues.data(), length[0]),
+  return {take_numbers<double>(record, "kernel_offset", single, execution)[0],
+          Vector::Map(eigenvalues.data(), length[0]),
           Matrix::Map(weights.data(), sizes[0], sizes[1])};
 }
 
@@ -70,6 +71,7 @@ void put(Writer& writer, const NystromEmbedding& embedding) {
   writer.put("references", {m, references.rows, references.dim}, references.values.data(),
              std::ssize(references.values));
   writer.put("reference_indices", {m}, embedding.reference_indices().data(), m);
+  writer.put("kernel_offset", {}, &projection.offset, 1);
   writer.put("eigenvalues", {m}, projection.eigenvalues.data(), m);
   writer.put("projection", {m, embedding.components()}, projection.weights.data(),
              projection.weights.size());

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import ClassVar, overload
+from typing import overload
 
 from shapemetric._arrays import FloatArray, IntArray
 
@@ -15,7 +15,6 @@ def nearest_neighbors(
 ) -> tuple[FloatArray, IntArray]: ...
 
 class EmbeddingOptions:
-    most_references: ClassVar[int]
     def __init__(self, references: int, components: int, seed: int, rough: bool, /) -> None: ...
     references: int
     components: int

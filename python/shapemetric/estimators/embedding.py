@@ -47,9 +47,8 @@ class EmbeddingEstimator(Saveable, BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"metric must be a metric such as ElasticMetric(closed=True), not {self.metric!r}"
             )
-        most = _core.search.EmbeddingOptions.most_references
         return _core.search.EmbeddingOptions(
-            as_integer(self.n_references, "n_references", 1, most),
+            as_integer(self.n_references, "n_references", 1),
             0 if self.n_components is None else as_integer(self.n_components, "n_components", 1),
             _seed(self.random_state),
             as_flag(self.rough, "rough"),

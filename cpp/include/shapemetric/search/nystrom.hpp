@@ -1,11 +1,11 @@
 // The Nystrom method (Tabia et al. 2013): distances in, coordinates out.
 #pragma once
 
-#include "shapemetric/core/types.hpp"
+#include "shapemetric/core/parallel.hpp"
 
 namespace shapemetric {
 
-/// With the kernel k = 1 - d^2 / 2, and K = V diag(l) V' among m references, component j of a shape
+/// With the kernel k = c - d^2 / 2, and K = V diag(l) V' among m references, component j of a shape
 /// is
 ///
 ///     P_j = sqrt(l_j) / (l_j + t) * v_j . k(references, shape),   t = max(0, -min(l)) / 2,
@@ -14,6 +14,9 @@ namespace shapemetric {
 /// and |P(a) - P(b)| = d(a, b) among the references. Elsewhere t damps the small eigenvalues, which
 /// are then noise.
 struct NystromProjection {
+  /// c: the paper's 1, which suits shapes on a unit sphere. A metric on a larger scale, as with
+  /// large landmark weights, gets one very negative eigenvalue from it. Then c is (10 max d)^2.
+  double offset = 1;
   /// (m,): the whole spectrum of K, descending.
   Vector eigenvalues;
   /// (m, components): the scaled eigenvectors.
@@ -21,7 +24,8 @@ struct NystromProjection {
 
   /// `distances` is (m, m) and symmetric. `components` of 0 keeps every positive eigenvalue. Any
   /// other count is cut to m, and components beyond the positive eigenvalues are zero.
-  static NystromProjection fit(const Matrix& distances, Index components = 0);
+  static NystromProjection fit(const Matrix& distances, Index components = 0,
+                               const Execution& execution = {});
 
   /// A shape's coordinates, from its (m,) distances to the references.
   [[nodiscard]] Vector project(const Vector& distances) const;
