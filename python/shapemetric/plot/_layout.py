@@ -47,7 +47,9 @@ def chart(ax: Axes, x_label: str, y_label: str) -> None:
 class Scene:
     """Bare axes that frame ``points``. Calling it gives the coordinates to draw at."""
 
-    def __init__(self, ax: Axes | None, points: FloatArray, *, legend: bool = False) -> None:
+    def __init__(
+        self, ax: Axes | None, points: FloatArray, *, legend: bool = False, margin: float = 0.06
+    ) -> None:
         if ax is not None and ax.name == "3d":
             if points.shape[1] != 3:
                 raise ValueError("2D shapes need flat axes")
@@ -56,7 +58,7 @@ class Scene:
             return
         self._view = view_of(points)
         centre, sides = box(self(points)[:, :2])
-        sides = padded(sides, 0.06, 0.3)
+        sides = padded(sides, margin, 0.3)
         width, height = sides * min(5.2 / sides[0], 4.2 / sides[1])
         self.ax = flat_axes(ax, max(width, 2.5) + (1.3 if legend else 0), height + 0.3)
         frame(self.ax, centre, sides)
@@ -104,21 +106,26 @@ class Grid:
         beside: float = 0.0,
     ) -> None:
         """``beside`` is the room for row headings or a legend, in inches."""
-        inches = float(np.clip(7.5 / columns, 0.9, 1.7))
         self._height = max(0.3, *(box(shape)[1][1] for shape in shapes)) * self._FILL
-        self._pitch = self._height + 0.14 + caption_lines * 0.135 / inches
-        sides = np.array([columns, rows * self._pitch])
-        inches = min(inches, 60 / sides.max())
-        self.ax = flat_axes(ax, sides[0] * inches + beside + 0.1, sides[1] * inches + 0.35)
-        self.ax.set(xlim=(-0.5, columns - 0.5), ylim=(-sides[1], 0))
+        # The inches that a cell is wide decide the size of its text and lines.
+        if ax is None:
+            inches = min(float(np.clip(7.5 / columns, 0.9, 2)), 60 / max(columns, 1.5 * rows))
+        else:
+            width, height = (
+                ax.get_position(original=True).transformed(ax.figure.transSubfigure).size
+                / ax.figure.dpi
+            )
+            inches = min(
+                width / columns, height / rows / (self._height + 0.14 + 0.15 * caption_lines)
+            )
+        self._font = float(np.clip(10 * inches, 3, 7.5))
+        self._letters = max(6, int(inches * 72 / (0.65 * self._font)))
+        self.weight = float(np.clip(1.1 * inches, 0.5, 1.3))
+        self._pitch = self._height + 0.14 + caption_lines * 1.3 * self._font / 72 / inches
+        depth = rows * self._pitch
+        self.ax = flat_axes(ax, columns * inches + beside + 0.1, depth * inches + 0.35)
+        self.ax.set(xlim=(-0.5, columns - 0.5), ylim=(-depth, 0))
         self.ax.set_axis_off()
-
-        # The caller's axes may be smaller than ours would be: text and lines shrink with them.
-        drawn = np.array(self.ax.get_position(original=True).size) * self.ax.figure.bbox.size
-        given = (drawn / self.ax.figure.dpi / sides).min() if ax is not None else inches
-        self._font = float(np.clip(7.5 * given / inches, 3, 9))
-        self._letters = max(6, int(given * 72 / (0.6 * self._font)))
-        self.weight = float(np.clip(given, 0.5, 1.3))
 
     def _centre(self, row: int) -> float:
         return -row * self._pitch - 0.07 - self._height / 2

@@ -56,7 +56,7 @@ def _faded(colour: str, nearness: FloatArray) -> FloatArray:
 
 
 def _joined(segments: FloatArray) -> FloatArray:
-    """Segments (n, 2, dim) as one path, broken by NaN where one does not start at the last's end."""
+    """Segments (n, 2, dim) as one path, broken by NaN where they do not meet."""
     rows = np.pad(segments, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
     keep = np.ones(rows.shape[:2], dtype=bool)
     keep[:-1, 1:] = (segments[:-1, 1] != segments[1:, 0]).any(axis=1, keepdims=True)

@@ -11,7 +11,7 @@ from shapemetric._arrays import Collection, as_integer
 from shapemetric.plot._geometry import flatten_all, neighbour_links, turned_onto, view_of
 from shapemetric.plot._layout import Grid, fitted, rows_and_columns
 from shapemetric.plot._pen import Pen
-from shapemetric.plot._style import BLUE, FAINT, INK, RED, Classes, column
+from shapemetric.plot._style import BLUE, FAINT, GREY, INK, RED, Classes, column
 from shapemetric.shapes import KINDS
 
 
@@ -57,7 +57,7 @@ def sheet(
         links = neighbour_links(min(flat, key=lambda shape: np.isnan(shape).sum()))
     cells = [fitted([shape], view_of(shape))[0] for shape in flat]
     grid = Grid(ax, rows, columns, cells, caption_lines=len(captions))
-    colours = Classes(classes, len(flat)).colours
+    colours = [GREY if c == FAINT else c for c in Classes(classes, len(flat)).colours]
     for i, cell in enumerate(cells):
         pen = Pen(kind or ("curves" if np.isnan(cell[-1, 0]) else "outlines"), links)
         place = divmod(i, columns)

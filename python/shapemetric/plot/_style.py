@@ -51,10 +51,10 @@ def column(values: Iterable[object] | None, shapes: object, what: str, count: in
     return listed
 
 
-def natural_order(text: str) -> list[Any]:
+def natural_order(text: str) -> tuple[list[Any], str]:
     """A sorting key that puts "leaf 2" before "leaf 10"."""
-    parts = re.split(r"([0-9]+)", text)
-    return [(len(part), part) if i % 2 else part for i, part in enumerate(parts)]
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(part), part) if i % 2 else part for i, part in enumerate(parts)], text
 
 
 def legend(ax: Axes, handles: Sequence[Artist], texts: Sequence[str]) -> None:

@@ -48,10 +48,11 @@ def mean(
     chosen = np.linspace(0, len(result.aligned) - 1, count).astype(int)
     centre, *sample = drawable(metric, [result.points, *result.aligned[chosen]], like)
     scene, pen = Scene(ax, np.vstack([centre, *sample])), Pen.of(metric, centre, links)
-    style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 5000}
+    style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 1500}
     opacity = float(np.clip(1.8 / np.sqrt(count), 0.08, 0.6))
     if pen.kind == "landmarks":
-        dots(scene.ax, scene(np.vstack(sample)), s=8, alpha=min(2 * opacity, 0.8), **style)
+        size = np.clip(150 / len(centre), 1.5, 8)
+        dots(scene.ax, scene(np.vstack(sample)), s=size, alpha=min(2 * opacity, 0.8), **style)
     else:
         paths = [path for shape in sample for path in pen.paths(scene(shape))]
         lines(scene.ax, paths, linewidths=0.6, alpha=opacity, **style)

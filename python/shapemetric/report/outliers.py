@@ -8,7 +8,7 @@ import numpy as np
 from shapemetric._arrays import FloatArray
 
 FEWEST_JUDGED = 3
-FEWEST_FOR_OWN_LIMIT = 20
+FEWEST_FOR_OWN_LIMIT = 10
 _ROUNDING = 1e-6
 
 

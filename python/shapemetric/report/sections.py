@@ -5,8 +5,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from shapemetric import plot
-from shapemetric.plot._geometry import drawable, rank_of, visible_magnification
-from shapemetric.plot._layout import Scene
+from shapemetric.plot._geometry import box, drawable, rank_of, view_of, visible_magnification
+from shapemetric.plot._layout import Scene, fitted
 from shapemetric.plot._pen import Pen, kind_of
 from shapemetric.plot._style import MOST_CLASSES, RED
 from shapemetric.report.markup import Html, picture, table, tag
@@ -19,8 +19,11 @@ _MOST_LISTED = 1000
 _NO_VARIATION = "The sample has no variation in shape to show."
 
 
-def _card_axes(inches: float = 2.4) -> Axes:
-    return plt.figure(figsize=(inches, 0.8 * inches)).add_axes((0, 0, 1, 1))
+def _card_axes(study: Study, inches: float) -> Axes:
+    """Axes that fill a figure, which is lower for wide shapes."""
+    (mean,) = drawable(study.metric, [study.mean.points], study.like)
+    height = box(fitted([mean], view_of(mean))[0])[1][1]
+    return plt.figure(figsize=(inches, inches * min(height + 0.2, 0.9))).add_axes((0, 0, 1, 1))
 
 
 def _card(ax: Axes, title: str, detail: str) -> Html:
@@ -34,6 +37,7 @@ def counted(count: int, noun: str) -> str:
 def sample(study: Study) -> list[Html]:
     chosen = study.subsample(_MOST_IN_SHEET)
     ax = plot.sheet(study.shapes[chosen], kind=kind_of(study.metric))
+    ax.set_rasterization_zorder(2.5)  # All but the text: traced outlines make large SVG files.
     which = "Every shape"
     if len(chosen) < len(study.shapes):
         which = f"{len(chosen)} of the {len(study.shapes):,} shapes, drawn at random"
@@ -46,10 +50,10 @@ def sample(study: Study) -> list[Html]:
 
 def outliers(study: Study) -> list[Html]:
     groups, whose = study.groups, "its class's" if len(study.classes) > 1 else "the"
-    if all(len(group.members) < FEWEST_JUDGED for group in groups):
+    if 2 * _judged(groups) < len(study.shapes):
         distances = study.metric.pairwise(study.shapes, [study.mean.points], n_jobs=study.n_jobs)
         groups, whose = [Group("", np.arange(len(distances)), study.mean, distances[:, 0])], "the"
-    judged = sum(len(group.members) for group in groups if len(group.members) >= FEWEST_JUDGED)
+    judged = _judged(groups)
     if not judged:
         return [tag("p", f"Finding outliers takes at least {FEWEST_JUDGED} shapes.")]
 
@@ -77,7 +81,7 @@ def outliers(study: Study) -> list[Html]:
         )
         if len(cards) < _MOST_OUTLIERS_DRAWN:
             ax = _over_mean(study, group, outlier.member)
-            cards.append(_card(ax, name, f"{label} {outlier.distance:.3f}"))
+            cards.append(_card(ax, name, f"{label}{label and ': '}{outlier.distance:.3f}"))
     header = ["Shape", "Class", "Place in the input", "Distance", "Limit"]
     if study.shapes.labels is None:
         header, *rows = ([row[0], *row[2:]] for row in [header, *rows])
@@ -90,10 +94,14 @@ def outliers(study: Study) -> list[Html]:
     ]
 
 
+def _judged(groups: list[Group]) -> int:
+    return sum(len(group.members) for group in groups if len(group.members) >= FEWEST_JUDGED)
+
+
 def _over_mean(study: Study, group: Group, member: int) -> Axes:
     pair = [group.mean.points, group.mean.aligned[member]]
     centre, shape = drawable(study.metric, pair, study.like)
-    scene = Scene(_card_axes(), np.vstack([centre, shape]))
+    scene = Scene(_card_axes(study, 2.4), np.vstack([centre, shape]))
     Pen.of(study.metric, centre, None).draw_change(scene.ax, scene(centre), scene(shape), RED, 1.3)
     return scene.ax
 
@@ -120,7 +128,7 @@ def means(study: Study) -> list[Html]:
     grids = study.landmarks and rank_of(study.mean.points) == 2
     cards = []
     for i in drawn:
-        ax = _card_axes(3)
+        ax = _card_axes(study, 3)
         if grids:
             plot.deformation(
                 study.metric, study.mean.points, centres[i], magnify=magnify, n_cells=16, ax=ax
@@ -174,9 +182,13 @@ def modes(study: Study) -> list[Html]:
     if study.components is None:
         return [tag("p", _NO_VARIATION)]
     pca = study.components[0]
-    ax = plot.modes(pca, like=study.like)
-    text = (
-        "The mean, in grey, moved along each component by standard deviations (SD) of the scores. "
-        "Beyond 2 SD that exaggerates the sample's variation, in order to show it."
+    # Changes in landmarks are small, so they get fewer and larger cells.
+    reach = 2 * visible_magnification(2 * np.sqrt(pca.explained_variance_[0]))
+    ax = plot.modes(
+        pca, deviations=[-reach, 0, reach] if study.landmarks else None, like=study.like
     )
+    text = (
+        "The mean, in grey, moved along each component by standard deviations (SD) of the scores."
+    )
+    text += " Going past 2 SD exaggerates the variation, to show it." if reach > 2 else ""
     return [tag("p", text), picture(ax, "The modes of variation")]

@@ -22,7 +22,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Group:
-    """The shapes of one label, their mean in the pose of the sample's, and distances to it."""
+    """The shapes of one label, their mean, and their distances to it."""
 
     name: str
     members: IntArray
@@ -76,7 +76,7 @@ class Study:
         mean = self.mean
         if len(members) < len(self.shapes):
             mean = self.metric.mean(shapes, n_jobs=self.n_jobs)
-            if self.like is None:
+            if self.landmarks:  # Outlines are easier to recognise in their own pose.
                 turn = self.metric.align(self.mean.points, mean.points).rotation.T
                 mean = replace(mean, points=mean.points @ turn, aligned=mean.aligned @ turn)
         distances = self.metric.pairwise(shapes, [mean.points], n_jobs=self.n_jobs)[:, 0]
