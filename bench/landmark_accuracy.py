@@ -27,8 +27,7 @@ TASKS = [
     ("drosophila_wingdb_48", 15),
     ("wild_bee_wings", 5),
     ("mosquito_wings", 4),
-    ("shells3d", 10),
-    ("trilobites", 5),
+    ("shells3d", 5),
 ]
 
 

@@ -23,14 +23,16 @@ struct Secant {
 };
 
 // The two-loop recursion, with the newest secant first.
-Matrix newton_direction(const std::deque<Secant>& secants, const Matrix& gradient) {
+Matrix newton_direction(const std::deque<Secant>& secants, const Matrix& gradient,
+                        double first_curvature) {
   Matrix direction = -gradient;
   std::vector<double> shares;
   for (const Secant& secant : secants) {
     shares.push_back(inner(secant.step, direction) / secant.curvature);
     direction -= shares.back() * secant.change;
   }
-  if (!secants.empty()) direction *= secants[0].curvature / secants[0].change.squaredNorm();
+  direction /=
+      secants.empty() ? first_curvature : secants[0].change.squaredNorm() / secants[0].curvature;
   for (std::size_t i = secants.size(); i-- > 0;) {
     const Secant& secant = secants[i];
     direction += (shares[i] - inner(secant.change, direction) / secant.curvature) * secant.step;
@@ -41,13 +43,13 @@ Matrix newton_direction(const std::deque<Secant>& secants, const Matrix& gradien
 }  // namespace
 
 Descent minimize(const std::function<Evaluation(const Matrix&)>& cost, Matrix start,
-                 double tolerance, int most_iterations) {
+                 const DescentOptions& options) {
   Descent descent{std::move(start), {}, false};
   Evaluation here = cost(descent.point);
   std::deque<Secant> secants;
-  while (!(here.gradient.norm() <= tolerance)) {
-    if (std::ssize(descent.values) >= most_iterations) return descent;
-    Matrix step = newton_direction(secants, here.gradient);
+  while (!(here.gradient.norm() <= options.tolerance)) {
+    if (std::ssize(descent.values) >= options.most_iterations) return descent;
+    Matrix step = newton_direction(secants, here.gradient, options.curvature);
     const bool within_noise = -inner(here.gradient, step) < kCostNoise;
 
     // Backtrack to a sufficient decrease.

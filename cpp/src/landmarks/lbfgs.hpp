@@ -20,9 +20,17 @@ struct Descent {
   bool converged = false;
 };
 
-/// Descends from `start` until the gradient's Frobenius norm is at most `tolerance`, or a step
-/// would gain less than rounding hides. No step is longer than 2.
+struct DescentOptions {
+  /// A guess at the cost's second derivative, which sizes the first step.
+  double curvature;
+  /// On the gradient's Frobenius norm.
+  double tolerance;
+  int most_iterations;
+};
+
+/// Descends from `start` until the tolerance is met, or a step would gain less than rounding
+/// hides. No step is longer than 2.
 Descent minimize(const std::function<Evaluation(const Matrix&)>& cost, Matrix start,
-                 double tolerance, int most_iterations);
+                 const DescentOptions& options);
 
 }  // namespace shapemetric

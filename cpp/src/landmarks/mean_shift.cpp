@@ -1,6 +1,8 @@
 #include "landmarks/mean_shift.hpp"
 
 #include <Eigen/LU>
+#include <utility>
+#include <vector>
 
 #include "landmarks/superimpose.hpp"
 #include "shapemetric/core/linear_algebra.hpp"

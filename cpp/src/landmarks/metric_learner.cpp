@@ -1,5 +1,6 @@
 #include "shapemetric/landmarks/metric_learner.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -45,7 +46,8 @@ Descent descend(const ScatterRatio& ratio, const LearnerOptions& options,
       return regularized_cost(ratio, a, beta, execution);
     };
     const int left = options.max_iterations + 1 - static_cast<int>(path.values.size());
-    Descent leg = minimize(cost, path.point, last ? options.tolerance : kWaypointTolerance, left);
+    const double tolerance = last ? options.tolerance : kWaypointTolerance;
+    Descent leg = minimize(cost, path.point, {std::max(1.0, beta), tolerance, left});
     path.point = std::move(leg.point);
     path.values.insert(path.values.end(), leg.values.begin(), leg.values.end());
     path.converged = leg.converged;

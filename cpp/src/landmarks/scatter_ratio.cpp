@@ -7,6 +7,7 @@
 
 #include "landmarks/mean_shift.hpp"
 #include "landmarks/superimpose.hpp"
+#include "shapemetric/core/checks.hpp"
 #include "shapemetric/core/linear_algebra.hpp"
 #include "shapemetric/landmarks/procrustes_metric.hpp"
 
@@ -91,6 +92,9 @@ ScatterRatio::ScatterRatio(const Shapes& shapes, const std::vector<Index>& label
                                 std::to_string(groups_.size()));
   }
   check_weighted_landmarks(preshapes_.rows + 1);
+  // The descent keeps about 40 matrices the size of M.
+  check_memory(8.0 * 40 * static_cast<double>(preshapes_.rows * preshapes_.rows),
+               "learning weights for " + std::to_string(preshapes_.rows + 1) + " landmarks");
   groups_.push_back({0, count});
   for (const Range& group : groups_) starts_.emplace_back(preshapes_[group.begin]);
 

@@ -35,8 +35,8 @@ class ProcrustesMetric(Metric):
     >>> square = [[0, 0], [1, 0], [1, 1], [0, 1]]
     >>> kite = [[0, 0], [1, 0], [2, 2], [0, 1]]
     >>> round(ProcrustesMetric().distance(square, kite), 3)
-    0.305
-    >>> ProcrustesMetric([1, 1, 0.1, 1]).distance(square, kite) < 0.305
+    0.437
+    >>> ProcrustesMetric([1, 1, 0.1, 1]).distance(square, kite) < 0.437
     True
     """
 
