@@ -143,6 +143,11 @@ def test_missing_landmarks_name_the_flags(report, capsys):
     assert "dropped 1" in capsys.readouterr().err
 
 
+def test_miscounted_landmarks_name_the_flag(report, capsys):
+    assert report([WING[:5], WING, WING]) is None
+    assert re.search("shape '0'.*--drop-incomplete", capsys.readouterr().err)
+
+
 @pytest.mark.parametrize(
     ("points", "metric"),
     [

@@ -164,6 +164,14 @@ def test_morphospace_draws_shapes_at_their_scores():
     np.testing.assert_allclose(pca.transform(grid)[:, [2, 0]], middles, atol=0.03)
 
 
+def test_one_canonical_variate_gets_a_row_for_each_class():
+    X, y = FAMILIES["landmarks"].sample(12)
+    cva = shapemetric.ShapeCVA(PLAIN).fit(X, y)
+    first, second = markers(plot.morphospace(cva, X, y, shapes=None))
+    np.testing.assert_allclose(first[:, 0], cva.transform(X)[y == 0, 0])
+    assert first[:, 1].min() == first[:, 1].max() > second[:, 1].max()
+
+
 def test_an_affine_deformation_keeps_the_grid_straight():
     grid = paths(strokes(plot.deformation(PLAIN, ELL, ELL @ [[1, 0], [0.4, 1]]))[0])
     for line in grid:

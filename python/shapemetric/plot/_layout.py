@@ -111,15 +111,13 @@ class Grid:
         if ax is None:
             inches = min(float(np.clip(7.5 / columns, 0.9, 2)), 60 / max(columns, 1.5 * rows))
         else:
-            width, height = (
-                ax.get_position(original=True).transformed(ax.figure.transSubfigure).size
-                / ax.figure.dpi
-            )
+            room = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+            width, height = room.width / ax.figure.dpi, room.height / ax.figure.dpi
             inches = min(
                 width / columns, height / rows / (self._height + 0.14 + 0.15 * caption_lines)
             )
         self._font = float(np.clip(10 * inches, 3, 7.5))
-        self._letters = max(6, int(inches * 72 / (0.65 * self._font)))
+        self._letters = max(6, int(inches * 72 / (0.68 * self._font)))
         self.weight = float(np.clip(1.1 * inches, 0.5, 1.3))
         self._pitch = self._height + 0.14 + caption_lines * 1.3 * self._font / 72 / inches
         depth = rows * self._pitch

@@ -43,7 +43,7 @@ def morphospace(
     X, labels
         The sample. ``Shapes`` brings its own labels.
     components
-        The horizontal and the vertical one, from 0. A model with only one is drawn on a line.
+        The horizontal and the vertical one, from 0. A model with only one gets a row a class.
     shapes
         "sample" draws members of the sample, spread so that none overlap. "grid" draws what
         ``model.inverse_transform`` gives on a grid. "auto" is the grid for landmarks under a
@@ -76,7 +76,10 @@ def morphospace(
     pair = [as_integer(c, "a component", 0, max(table.shape[1] - 1, 1)) for c in components]
     if len(pair) != 2 or pair[0] == pair[1]:
         raise ValueError(f"components must be two different numbers, not {components!r}")
-    places = np.pad(table, ((0, 0), (0, 1)))[:, pair]
+    rows = np.zeros(len(table))  # These stand in for the second component of a model with one.
+    for row, group in enumerate(classes.groups):
+        rows[group.members] = -0.3 * np.ptp(table[:, 0]) * row / len(classes.groups)
+    places = np.column_stack([table, rows])[:, pair]
 
     centre, sides = box(places)
     sides = padded(sides, 0.08, 0.45)
@@ -84,6 +87,8 @@ def morphospace(
     ax = flat_axes(ax, width + (2.0 if classes.labelled else 0.7), max(height + 0.6, 3.8))
     frame(ax, centre, sides)
     chart(ax, *(_axis_name(model, c) if c < table.shape[1] else "" for c in pair))
+    if table.shape[1] == 1:
+        (ax.yaxis if pair[1] else ax.xaxis).set_ticks([])
     classes.scatter(ax, places, most_size=22 if shapes != "sample" else 12)
     classes.legend(ax)
 

@@ -85,6 +85,8 @@ def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -
     metric = metric_from(arguments, shapes)
     individuals = None if arguments.groups is None else _column(shapes, arguments.groups)
     study = Study(shapes, metric, individuals, arguments.jobs, show_progress())
+    if study.landmarks and len(shapes.shape) == 1:
+        _refuse_miscounted(shapes)
     flags = {
         f"--{name.replace('_', '-')}": _as_typed(value)
         for name, value in vars(arguments).items()
@@ -121,6 +123,15 @@ def _look_like_landmarks(shapes: "Shapes") -> bool:
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
     # Along a curve, the next point is one of the nearest few.
     return bool(np.mean(steps > 1.001 * KDTree(points).query(points[:-1], [6])[0][:, 0]) > 0.05)
+
+
+def _refuse_miscounted(shapes: "Shapes") -> None:
+    usual = shapes._usual_size()
+    odd = next(i for i, shape in enumerate(shapes) if shape.shape != usual)
+    raise ValueError(
+        f"{describe(odd, shapes.names[odd])} has {shapes[odd].shape} coordinates where most have "
+        f"{usual}: pass --drop-incomplete to leave such shapes out"
+    )
 
 
 def _refuse_missing(shapes: "Shapes") -> None:
