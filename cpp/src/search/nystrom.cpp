@@ -53,7 +53,8 @@ Spectrum kernel_spectrum(const Matrix& distances, const Execution& execution) {
   Spectrum plain(distances, 1, execution);
   const Vector& values = plain.eigen.values;
   const double offset = 100 * distances.array().square().maxCoeff();
-  if (offset <= 1 || values[0] >= -plain.noise() || values[0] >= kOutlying * values[1])
+  if (values.size() < 2 || offset <= 1 || values[0] >= -plain.noise() ||
+      values[0] >= kOutlying * values[1])
     return plain;
   Spectrum raised(distances, offset, execution);
   return values[0] < kOutlying * raised.eigen.values[0] ? raised : plain;
@@ -64,8 +65,7 @@ Spectrum kernel_spectrum(const Matrix& distances, const Execution& execution) {
 NystromProjection NystromProjection::fit(const Matrix& distances, Index components,
                                          const Execution& execution) {
   const Index m = distances.rows();
-  if (m == 0 || distances.cols() != m || !distances.allFinite() || !distances.diagonal().isZero() ||
-      components < 0) {
+  if (m == 0 || distances.cols() != m || !distances.allFinite() || components < 0) {
     throw std::invalid_argument(
         "a projection needs a square matrix of finite distances, and 0 or more components");
   }

@@ -57,10 +57,8 @@ ReferenceChoice choose_references(Index count, const std::function<double(Index,
     chosen.push_back(next);
     const Execution round = part_of(execution, {r * size, (r + 1) * size}, wanted * size);
     parallel_for(size, seconds, round, [&](Index i) {
-      const double d = i == next      ? 0
-                       : rank[i] >= 0 ? distances(rank[i], next)
-                                      : distance(sample[i], sample[next]);
-      const double weight = d > kSameShape ? d * d : 0;
+      const double d = rank[i] >= 0 ? distances(rank[i], next) : distance(sample[i], sample[next]);
+      const double weight = i != next && d > kSameShape ? d * d : 0;
       distances(r, i) = d;
       weights[i] = r == 0 ? weight : std::min(weights[i], weight);
     });

@@ -75,8 +75,9 @@ void InputFile::read(char* data, std::size_t size) {
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   check_regular(path_);
-  // Through a symbolic link, the file that it points to is replaced.
-  target_ = fs::weakly_canonical(fs::absolute(path_));
+  // Through a symbolic link, the file that it points to is written. check_regular refused loops.
+  target_ = path_;
+  while (fs::is_symlink(target_)) target_ = target_.parent_path() / fs::read_symlink(target_);
   std::random_device random;
   temporary_ = target_.parent_path() /
                (".shapemetric-" + std::to_string(random()) + std::to_string(random()) + ".tmp");
