@@ -152,7 +152,9 @@ def _decode(record: _core.storage.Record, name: str, form: str, dtype: str) -> A
     if form == "metric":
         return wrap_metric(record.take_metric(name))
     array = _array(record.field(name), dtype)
-    return array.tolist() if form == "plain" else array.astype(object) if form == "objects" else array
+    return (
+        array.tolist() if form == "plain" else array.astype(object) if form == "objects" else array
+    )
 
 
 def _array(field: _core.storage.Field, dtype: str) -> NDArray[Any]:
