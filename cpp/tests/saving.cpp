@@ -1,0 +1,204 @@
+#include "shapemetric/storage/saving.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <limits>
+#include <stdexcept>
+
+#include "samples.hpp"
+#include "storage/checksum.hpp"
+
+using namespace shapemetric;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Folder {
+  fs::path path = fs::temp_directory_path() / ("saving-" + std::to_string(std::random_device()()));
+
+  Folder() { fs::create_directory(path); }
+  ~Folder() { fs::remove_all(path); }
+};
+
+std::string bytes_of(const ShapeIndex& index) {
+  return storage::write_bytes("ShapeIndex", [&](storage::Writer& out) { put(out, index); });
+}
+
+std::string bytes_of(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+ShapeIndex index_in(const std::string& bytes) {
+  storage::Record record = storage::read_bytes(bytes);
+  return storage::take_index(record);
+}
+
+ShapeIndex small_index(const samples::Family& family) {
+  const std::vector<std::string> labels(family.shapes.size(), "label");
+  return {*family.metric, family.shapes, labels, {.references = 3}};
+}
+
+template <class T>
+void overwrite(std::string& bytes, std::size_t at, T value) {
+  std::memcpy(bytes.data() + std::min(at, bytes.size() - sizeof(T)), &value, sizeof(T));
+}
+
+void mutate_bytes(std::string& bytes, std::mt19937& random) {
+  const std::size_t at = random() % bytes.size();
+  const auto choice = random() % 4;
+  if (choice == 0) bytes[at] = static_cast<char>(bytes[at] ^ (1 << random() % 8));
+  if (choice == 1) overwrite(bytes, at, static_cast<std::uint32_t>(random() >> random() % 32));
+  if (choice == 2) bytes.erase(at, 1 + random() % 16);
+  if (choice == 3) bytes.insert(at, bytes.substr(random() % bytes.size(), 1 + random() % 64));
+  overwrite(bytes, bytes.size(), storage::crc32({bytes.data(), bytes.size() - 4}));
+}
+
+// Most changed bytes break the container, so this makes well-formed fields that make no sense.
+void mutate_field(storage::Field& field, std::mt19937& random) {
+  const auto pick = [&](const auto& options) { return options[random() % options.size()]; };
+  if (!field.sizes.empty() && random() % 2 == 0) {
+    field.sizes[random() % field.sizes.size()] = static_cast<Index>(random() % 7);
+  }
+  Index count = 1;
+  for (const Index size : field.sizes) count *= size;
+  const auto change = [&]<class T>(std::vector<T>& values) {
+    values.resize(count, values.empty() ? T() : values[0]);
+    if (values.empty()) return;
+    T& value = values[random() % values.size()];
+    if constexpr (std::is_same_v<T, std::string>) {
+      value = pick(std::vector<T>{"", "ElasticMetric", "ProcrustesMetric", "CurveSetMetric"});
+    } else {
+      using Limits = std::numeric_limits<T>;
+      value = pick(std::vector<T>{0, 1, 3, -1, Limits::max(), Limits::lowest(), Limits::infinity(),
+                                  Limits::quiet_NaN(), Limits::denorm_min(), T(1e18)});
+    }
+  };
+  std::visit(change, field.values);
+}
+
+std::string with_mutated_field(const std::string& bytes, std::mt19937& random) {
+  storage::Record record = storage::read_bytes(bytes);
+  mutate_field(std::next(record.fields.begin(), random() % record.fields.size())->second, random);
+  return storage::write_bytes(record.kind, [&](storage::Writer& out) {
+    for (const auto& field : record.fields) {
+      const auto put = [&](const auto& values) {
+        out.put(field.first, field.second.sizes, values.data(), std::ssize(values));
+      };
+      std::visit(put, field.second.values);
+    }
+  });
+}
+
+// Whether the bytes gave an index that could be used. Any error but invalid_argument escapes.
+bool load_and_use(const std::string& bytes, const Shapes& shapes) {
+  try {
+    ShapeIndex index = index_in(bytes);
+    index.add({shapes[0]});
+    for (const SearchOptions options : {SearchOptions{}, {0, false}, {2, true}}) {
+      const Neighbors found = index.search({shapes[2]}, 3, options);
+      REQUIRE(found.indices.maxCoeff() < index.size());
+    }
+    REQUIRE(index.shape(0).points.size() > 0);
+    return true;
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the checksum is the standard CRC-32") {
+  const std::string text = "The quick brown fox jumps over the lazy dog";
+  CHECK(storage::crc32(text) == 0x414FA339);
+  CHECK(storage::crc32(text.substr(7), storage::crc32(text.substr(0, 7))) == 0x414FA339);
+}
+
+TEST_CASE("metrics, embeddings and indexes answer identically once loaded") {
+  const Folder folder;
+  const fs::path path = folder.path / "saved";
+  for (const samples::Family& family : samples::families(6)) {
+    const Shapes& shapes = family.shapes;
+    const ShapeIndex index = small_index(family);
+    save(path, *family.metric);
+    CHECK(load_metric(path)->pairwise(shapes) == family.metric->pairwise(shapes));
+    CHECK_THROWS_AS(load_embedding(path), std::invalid_argument);
+    save(path, index.embedding());
+    CHECK(load_embedding(path).transform(shapes) == index.embedding().transform(shapes));
+    CHECK_THROWS_AS(load_index(path), std::invalid_argument);
+    save(path, index);
+    const ShapeIndex loaded = load_index(path);
+    CHECK(loaded.search(shapes, 4, {0}).distances == index.search(shapes, 4, {0}).distances);
+    CHECK(loaded.search(shapes, 4).indices == index.search(shapes, 4).indices);
+    CHECK(loaded.name(3) == shapes[3].name);
+    CHECK(loaded.label(3) == "label");
+  }
+  CHECK_THROWS_AS(load_index(folder.path / "absent"), fs::filesystem_error);
+}
+
+TEST_CASE("an interrupted save leaves the old file and nothing else") {
+  struct Interrupt {};
+  const Folder folder;
+  const fs::path path = folder.path / "saved";
+  save(path, ProcrustesMetric());
+  const std::string old = bytes_of(path);
+  const ShapeIndex large(ProcrustesMetric(), samples::polygons(300, 1, 200), {}, {.references = 2});
+  const Execution interrupted{.check_interrupt = [] { throw Interrupt(); }};
+  CHECK_THROWS_AS(save(path, large, interrupted), Interrupt);
+  CHECK(bytes_of(path) == old);
+  CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
+  save(path, large);
+  CHECK_THROWS_AS(load_index(path, interrupted), Interrupt);
+}
+
+TEST_CASE("every truncation and every flipped byte is refused") {
+  const std::string bytes = bytes_of(small_index(samples::families(4)[1]));
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::string flipped = bytes;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
+    CHECK_THROWS_AS(storage::read_bytes(flipped), std::invalid_argument);
+    CHECK_THROWS_AS(storage::read_bytes(bytes.substr(0, at)), std::invalid_argument);
+  }
+}
+
+TEST_CASE("fuzzed files with a valid checksum are refused or are safe to use") {
+  std::mt19937 random(0);
+  for (const samples::Family& family : samples::families(5)) {
+    const std::string original = bytes_of(small_index(family));
+    const int trials = 2000;
+    int accepted = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      std::string bytes = original;
+      for (int change = 0; change <= trial % 3; ++change) {
+        if (trial % 2 == 0) {
+          bytes = with_mutated_field(bytes, random);
+        } else {
+          mutate_bytes(bytes, random);
+        }
+      }
+      accepted += load_and_use(bytes, family.shapes) ? 1 : 0;
+    }
+    // Both outcomes must be common, or the fuzzing has missed the loader or the search.
+    CHECK(accepted > trials / 20);
+    CHECK(accepted < trials / 2);
+  }
+}
+
+// tests/saved/make.py wrote these files, and the Python tests read them too.
+TEST_CASE("Python's files load, and C++ writes the very same bytes") {
+  const fs::path saved = fs::path(__FILE__).parent_path() / "../../tests/saved";
+  const ShapeIndex index = load_index(saved / "ShapeIndex.v1");
+  const Points house{{0, 0}, {2.5, 0}, {2.5, 1}, {0.5, 2.5}, {0, 1}};
+  for (const Index rerank : {Index{0}, SearchOptions::kAuto}) {
+    const Neighbors found = index.search({house}, 1, {rerank});
+    CHECK(index.name(found.indices(0, 0)) == "house 3");
+    CHECK(index.label(found.indices(0, 0)) == "tall");
+    CHECK(found.distances(0, 0) < 1e-3);
+  }
+  CHECK(bytes_of(index) == bytes_of(saved / "ShapeIndex.v1"));
+  CHECK(load_embedding(saved / "NystromEmbedding.v1").references().size() == 4);
+  CHECK(load_metric(saved / "ProcrustesMetricLearner.v1")->distance(house, 2 * house) < 1e-9);
+}
