@@ -61,11 +61,12 @@ def overview(learner):
     figure = plt.figure(figsize=(9, 4.5), layout="constrained")
     top, bottom = figure.subfigures(2, height_ratios=[1.5, 1])
     search, match, face = top.subplots(1, 3, width_ratios=[2.2, 1, 1])
-    path, weights = bottom.subplots(1, 2, width_ratios=[1.5, 1])
+    path, weights, second_path = bottom.subplot_mosaic("ab;cb", width_ratios=[1.2, 1]).values()
     plot.hits(index, letters[queries], k=4, ax=search)
     plot.alignment(ELASTIC, letters[40], letters[52], ax=match).get_legend().remove()
     plot.face(*datasets.make_face(spacing=1.2), ax=face)
-    plot.geodesic(ELASTIC, letters[20], letters[40], 6, ax=path)
+    plot.geodesic(ELASTIC, letters[20], letters[40], 7, ax=path)
+    plot.geodesic(ELASTIC, *datasets.make_letters("EF")[::20], 7, ax=second_path)
     plot.importance(learner, ax=weights)
     for ax, title in [
         (search, "Search outlines"),

@@ -39,7 +39,7 @@ def classification(study: Study) -> list[Html]:
             study.shapes[chosen],
             study.labels[chosen],
             study.metric,
-            groups=None if study.individuals is None else study.individuals[chosen],
+            groups=None if study.individuals is None else np.asarray(study.individuals)[chosen],
             folds=FOLDS,
             random_state=SEED,
             n_jobs=study.n_jobs,

@@ -10,6 +10,7 @@ import numpy as np
 from shapemetric._arrays import describe
 from shapemetric._atomic import atomic_path
 from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.labelled import groups_from
 from shapemetric.cli.options import (
     Subparsers,
     add_jobs_option,
@@ -83,7 +84,7 @@ def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -
     if shapes.kind is None and arguments.metric is None and _look_like_landmarks(shapes):
         shapes.kind = "landmarks"
     metric = metric_from(arguments, shapes)
-    individuals = None if arguments.groups is None else _column(shapes, arguments.groups)
+    individuals = groups_from(arguments, shapes)
     study = Study(shapes, metric, individuals, arguments.jobs, show_progress())
     if study.landmarks and len(shapes.shape) == 1:
         _refuse_miscounted(shapes)
@@ -96,14 +97,6 @@ def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -
     subject = Path(first).resolve().name + (f" and {len(others)} more" if others else "")
     title = arguments.title or f"Shape report: {subject}"
     return render(study, title, {"Input": ", ".join(arguments.inputs), **flags}, notes)
-
-
-def _column(shapes: "Shapes", wanted: str) -> object:
-    columns = {"name": np.array(shapes.names), **shapes.metadata}
-    for name in sorted(columns, key=lambda name: name != wanted):
-        if name.casefold() == wanted.strip().casefold():
-            return columns[name]
-    raise ValueError(f"there is no column {wanted!r} to group by, only {', '.join(columns)}")
 
 
 def _as_typed(value: object) -> object:
