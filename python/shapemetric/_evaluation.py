@@ -146,9 +146,10 @@ def _splits(
     if sizes.max() < 2:
         raise ValueError(f"every class has a single {unit}, so there is nothing to cross-validate")
     if lone := classes[sizes == 1].tolist():
+        more = f" and {len(lone) - 20} more" if len(lone) > 20 else ""
         warnings.warn(
             f"a class with a single {unit} cannot be recognised once that is held out, and counts "
-            f"as wrong: {', '.join(map(repr, lone))}",
+            f"as wrong: {', '.join(map(repr, lone[:20]))}{more}",
             stacklevel=3,
         )
     kind = StratifiedKFold if owners is None else StratifiedGroupKFold

@@ -130,6 +130,12 @@ def test_classes_with_little_or_no_spread(make, members):
     assert make(PLAIN).fit(X[members], y[members]).score(X[members], y[members]) == 1
 
 
+def test_cva_signs_do_not_follow_rounding():
+    X, y = labelled(classes=2)
+    for scale in 1e-3, 0.7, 1, 3, 25.4, 1e3:
+        assert ShapeCVA(PLAIN).fit(X * scale, y).centroids_[0, 0] < 0
+
+
 def test_labels_come_from_shapes(make):
     X, y = labelled()
     shapes = Shapes(X, labels=y == 1)

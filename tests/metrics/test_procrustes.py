@@ -96,6 +96,7 @@ def test_units_do_not_matter(scale):
 def test_far_from_the_origin_nothing_more_is_lost():
     X = np.round(labelled(8)[0] * 100)
     assert_allclose(PLAIN.pairwise(X + 1e12), PLAIN.pairwise(X), rtol=1e-11)
+    assert_allclose(PLAIN.mean(X + 1e12).sizes, PLAIN.mean(X).sizes, rtol=1e-12)
 
 
 @pytest.mark.parametrize("dim", [2, 3, 4])

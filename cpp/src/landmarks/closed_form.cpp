@@ -55,6 +55,22 @@ SHAPEMETRIC_INLINE void squared_norms(const double* shapes, Count size, double* 
   std::memcpy(norms, sums, sizeof sums);
 }
 
+// The same sums for shapes that are not interleaved. Four at once hide the additions' latency.
+SHAPEMETRIC_INLINE void separate_squared_norms(Batch shapes, Count size, double* norms) {
+  Count first = 0;
+  for (; first + 4 <= shapes.count; first += 4) {
+    const double* values = shapes.values + first * size;
+    double sums[4] = {};
+    for (Count i = 0; i < size; ++i) {
+      for (int k = 0; k < 4; ++k) sums[k] += values[k * size + i] * values[k * size + i];
+    }
+    std::memcpy(norms + first, sums, sizeof sums);
+  }
+  for (; first < shapes.count; ++first) {
+    squared_norms<1>(shapes.values + first * size, size, norms + first);
+  }
+}
+
 template <class Lanes, int Dim, int Width>
 SHAPEMETRIC_INLINE void multiply(const double* a, const double* others, Count rows,
                                  Pairs<Dim, Width>& pairs) {
@@ -174,9 +190,7 @@ constexpr int kPanel = 32;
 template <class Lanes, int Dim>
 SHAPEMETRIC_INLINE bool fill(const Tile& tile) {
   const Count size = tile.problem.rows * Dim;
-  for (Count i = 0; i < tile.x.count; ++i) {
-    squared_norms<1>(tile.x.values + i * size, size, tile.x_norms + i);
-  }
+  separate_squared_norms(tile.x, size, tile.x_norms);
   double least[kPanel] = {};
   for (Count first = 0; first < tile.y.count; first += kPanel) {
     const Count width = tile.y.count - first < kPanel ? tile.y.count - first : kPanel;

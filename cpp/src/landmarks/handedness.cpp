@@ -31,18 +31,20 @@ std::vector<Hand> hands_of(const PreparedShapes& preshapes, PreparedView referen
   return hands;
 }
 
-// Whether no shape is nearer to the first when mirrored. Most samples end with this cheap test.
-bool all_of_one_hand(const PreparedShapes& preshapes) {
-  return with_dimension(preshapes.dim, [&](auto fixed) {
-    for (Index i = 1; i < preshapes.size(); ++i) {
-      const auto match = covariance<fixed()>(preshapes[0], preshapes[i]);
-      if constexpr (fixed() == Eigen::Dynamic) {
-        if (!(determinant(match) > 0)) return false;
+// Whether no shape is nearer to `model`, which is centred, when mirrored. Most samples end with
+// this test, which needs no pre-shapes.
+bool all_of_one_hand(const Shapes& shapes, const Points& model) {
+  return with_dimension(model.cols(), [&](auto fixed) {
+    constexpr int kDim = fixed();
+    return std::all_of(shapes.begin(), shapes.end(), [&](const Shape& shape) {
+      if (shape.points.rows() != model.rows() || shape.points.cols() != model.cols()) return false;
+      const Square<kDim> match = covariance<kDim>(view(model), view(shape.points));
+      if constexpr (kDim == Eigen::Dynamic) {
+        return determinant(match) > 0;
       } else {
-        if (!(match.determinant() > 0)) return false;
+        return match.determinant() > 0;
       }
-    }
-    return true;
+    });
   });
 }
 
@@ -60,14 +62,16 @@ std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
                                  const Execution& execution) {
   const ProcrustesMetric plain;
   const PreparedShapes model = plain.prepare({reference});
+  if (all_of_one_hand(shapes, plain.restore(model[0]).points)) return {};
   const PreparedShapes preshapes = plain.prepare(shapes, execution, &model);
   return indices_of(hands_of(preshapes, model[0], execution), Hand::mirrored);
 }
 
 std::vector<Index> find_mirrored(const Shapes& shapes, const Execution& execution) {
   if (shapes.empty()) return {};
-  const PreparedShapes preshapes = ProcrustesMetric().prepare(shapes, execution);
-  if (all_of_one_hand(preshapes)) return {};
+  const ProcrustesMetric plain;
+  if (all_of_one_hand(shapes, plain.restore(plain.prepare({shapes[0]})[0]).points)) return {};
+  const PreparedShapes preshapes = plain.prepare(shapes, execution);
 
   // Two rounds towards the mean with reflections are enough to show the common form.
   Points consensus = preshapes[0];

@@ -82,7 +82,11 @@ Weighting exponential(const Matrix& a) {
 Matrix ranked_eigenvectors(const Weighting& weighting) {
   Matrix vectors = from_helmert(weighting.vectors.rowwise().reverse());
   for (auto vector : vectors.colwise()) {
-    if (vector.maxCoeff() < -vector.minCoeff()) vector *= -1;
+    // The first of the largest entries decides, so that rounding does not break a tie.
+    const double large = (1 - 1e-4) * vector.cwiseAbs().maxCoeff();
+    Index first = 0;
+    while (std::abs(vector(first)) < large) ++first;
+    if (vector(first) < 0) vector *= -1;
   }
   return vectors;
 }

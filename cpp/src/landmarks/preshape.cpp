@@ -27,6 +27,11 @@ double helmert_scale(Index j) {
   return j < std::ssize(table) ? table[j] : compute_helmert_scale(j);
 }
 
+// In units of the largest coordinate, no square overflows or vanishes.
+double unit_of(const Points& points) {
+  return std::max(points.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
+}
+
 // H X / unit. It works on differences from the first row, which are exact far from the origin.
 Matrix to_helmert_in(const Matrix& landmarks, double unit) {
   const Index rows = landmarks.rows() - 1;
@@ -67,13 +72,12 @@ Matrix from_helmert(const Matrix& helmert) {
   return landmarks;
 }
 
-Preshape preshape(const Shape& shape) {
+Points preshape(const Shape& shape) {
   const Points& points = shape.points;
   if (!shape.offsets.empty()) throw std::invalid_argument("it is a set of curves, not landmarks");
   check_points(points, 3, "landmark");
 
-  // In units of the largest coordinate, no square overflows or vanishes.
-  const double unit = std::max(points.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
+  const double unit = unit_of(points);
   if (unit > 1e300) throw std::invalid_argument("its coordinates are larger than 1e300");
   Points helmert = to_helmert_in(points, unit);
   const double norm = helmert.norm();
@@ -81,7 +85,23 @@ Preshape preshape(const Shape& shape) {
     throw std::invalid_argument("it is degenerate: all its landmarks coincide");
   }
   helmert *= 1 / norm;
-  return {std::move(helmert), norm * unit};
+  return helmert;
+}
+
+double centroid_size(const Points& landmarks) {
+  return with_dimension(landmarks.cols(), [&](auto fixed) {
+    using Row = Eigen::Matrix<double, 1, fixed()>;
+    const double unit = unit_of(landmarks), inverse = 1 / unit;
+    const Row origin = landmarks.row(0);
+    Row sum = Row::Zero(origin.size()), squares = sum, point = sum;
+    for (Index j = 1; j < landmarks.rows(); ++j) {
+      point = (Row::Map(&landmarks(j, 0), sum.size()) - origin) * inverse;
+      sum += point;
+      squares += point.cwiseAbs2();
+    }
+    const auto count = static_cast<double>(landmarks.rows());
+    return unit * std::sqrt(squares.sum() - sum.squaredNorm() / count);
+  });
 }
 
 Points sphere_log(const Points& base, const Points& target) {

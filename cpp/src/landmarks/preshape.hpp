@@ -8,15 +8,10 @@
 
 namespace shapemetric {
 
-struct Preshape {
-  /// H X / |H X|, (n - 1, dim).
-  Points points;
-  /// |H X|.
-  double centroid_size = 0;
-};
-
-/// Throws std::invalid_argument for landmarks that have no shape.
-Preshape preshape(const Shape& shape);
+/// H X / |H X|, (n - 1, dim). Throws std::invalid_argument for landmarks that have no shape.
+Points preshape(const Shape& shape);
+/// |H X|, for landmarks that have a pre-shape.
+double centroid_size(const Points& landmarks);
 
 /// H X: (n, columns) to (n - 1, columns).
 Matrix to_helmert(const Matrix& landmarks);

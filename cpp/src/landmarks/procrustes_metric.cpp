@@ -38,7 +38,7 @@ std::shared_ptr<const Metric> ProcrustesMetric::clone() const {
 }
 
 Points ProcrustesMetric::prepare_one(const Shape& shape) const {
-  Points points = preshape(shape).points;
+  Points points = preshape(shape);
   if (!accepts_prepared(points.rows(), points.cols())) {
     throw std::invalid_argument("it has " + std::to_string(shape.points.rows()) +
                                 " landmarks, but the weights are for " +
@@ -141,7 +141,7 @@ MeanShape ProcrustesMetric::mean(const Shapes& shapes, const Execution& executio
     aligned -= mean;
     squares(i) = weighting_->weigh(std::move(aligned)).squaredNorm();
     result.aligned[i].name = shapes[i].name;
-    result.sizes(i) = preshape(shapes[i]).centroid_size;
+    result.sizes(i) = centroid_size(shapes[i].points);
   });
   if (count > 1) result.variance = squares.sum() / static_cast<double>(count - 1);
   return result;

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.covariance import ledoit_wolf_shrinkage
-from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric._arrays import Collection, FloatArray
@@ -114,7 +113,9 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
         left, spread, axes = np.linalg.svd(
             np.sqrt(priors)[:, None] * whiten(means), full_matrices=False
         )
-        _, axes = svd_flip(left, axes)
+        # The first class that is clearly off zero lies on the negative side, whatever the rounding.
+        first = np.argmax(np.abs(left) > 1e-6, axis=0)
+        axes *= -np.sign(left[first, np.arange(len(axes))])[:, None]
         count = min(len(priors) - 1, np.count_nonzero(spread > 1e-9 * spread[0]))
 
         self.mean_, self._centre, self.priors_ = mean, centre, priors

@@ -8,7 +8,7 @@
 namespace shapemetric {
 
 // A shape counts as mirrored when its mirror image is less than half as far from the reference as
-// it is itself. Both functions refuse what ProcrustesMetric refuses.
+// it is itself. Shapes that ProcrustesMetric refuses may throw std::invalid_argument.
 
 /// The indices of the shapes that are mirror images of `reference`.
 std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
