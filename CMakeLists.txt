@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
 project(shapemetric VERSION 0.1.0 LANGUAGES CXX)
 
-option(SHAPEMETRIC_PYTHON "Build the Python extension" ${SKBUILD})
+if(SKBUILD)
+  set(SHAPEMETRIC_PYTHON ON CACHE BOOL "Build the Python extension")
+endif()
+option(SHAPEMETRIC_PYTHON "Build the Python extension" OFF)
 option(SHAPEMETRIC_OPENMP "Use OpenMP where the compiler has it" ON)
 option(SHAPEMETRIC_TESTS "Build the C++ tests (needs doctest)" OFF)
 option(SHAPEMETRIC_SANITIZE "Build with AddressSanitizer and UBSan (GCC and Clang)" OFF)

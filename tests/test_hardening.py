@@ -193,8 +193,14 @@ IMPOSSIBLE = {
     "a view of more shapes than fit": (lambda: PLAIN.pairwise(triangles(10**12)), "GB"),
     "weights": (lambda: ProcrustesMetric(np.ones(10**6)), "4000"),
     "learner": (lambda: ProcrustesMetricLearner().fit(*many_landmarks()), r"\d landmarks"),
-    "references": (lambda: NystromEmbedding(PLAIN, n_references=10**9).fit(CURVES), "4096"),
-    "index references": (lambda: ShapeIndex(PLAIN, n_references=10**9).fit(CURVES), "4096"),
+    "references": (
+        lambda: NystromEmbedding(PLAIN, n_references=10**5).fit(triangles(10**5)),
+        "4096",
+    ),
+    "index references": (
+        lambda: ShapeIndex(PLAIN, n_references=10**5).fit(triangles(10**5)),
+        "4096",
+    ),
     "hits": (lambda: ShapeIndex(PLAIN).fit(triangles(3)).search(triangles(1000), 2**31 - 1), "GB"),
     "neighbours": (
         lambda: ShapeClassifier(PLAIN, n_neighbors=10**12).fit(CURVES, LABELS),
