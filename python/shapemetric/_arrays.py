@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from shapemetric import _core
+
 FloatArray: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.int64]
 #: An array (n, points, dim), a ragged sequence of shapes, or ``Shapes``.
@@ -19,6 +21,8 @@ def describe(index: int, name: str = "") -> str:
 
 def as_numbers(values: ArrayLike, what: str) -> FloatArray:
     """``values`` as float64. Masked entries become NaN."""
+    if isinstance(values, np.ndarray):  # a view or a mapped file can be larger than memory
+        _core.check_memory(8.0 * values.size, what)
     try:
         array = np.asanyarray(values)
         if array.dtype.kind not in "biufO":

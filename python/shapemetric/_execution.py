@@ -1,10 +1,15 @@
 """Threads, progress and Ctrl-C for calls into the core."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from typing import TypeVar
 
 from shapemetric import _core
 from shapemetric._arrays import as_integer
+
+Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -35,3 +40,22 @@ def execution(
             bar.update(done - bar.n)
 
         yield _core.Execution(threads, show)
+
+
+def interruptible(work: Callable[[], Result]) -> Result:
+    """``work()``, for native code that releases the GIL but cannot be stopped, such as LAPACK.
+
+    Ctrl-C returns at once, and the work runs to its end on a thread of its own.
+    """
+    result: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not wait([result], timeout=0.05).done:
+        pass
+    return result.result()

@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers
+from shapemetric._execution import interruptible
 from shapemetric._saving import Fields, Saveable
 from shapemetric.metrics.base import Metric
 
@@ -120,7 +121,7 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         if vectors.var(axis=0).sum() < _LEAST_VARIANCE:
             raise ValueError("the shapes are all the same, so they have no principal components")
 
-        pca = PCA().fit(vectors)
+        pca = interruptible(lambda: PCA().fit(vectors))
         kept = _count(wanted, pca.explained_variance_ratio_)
         self.mean_, self._centre = mean, pca.mean_
         self.components_ = pca.components_[:kept].copy()

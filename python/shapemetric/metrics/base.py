@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from shapemetric import _core
 from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers, as_points, describe
-from shapemetric._execution import execution
+from shapemetric._execution import execution, interruptible
 from shapemetric.metrics.results import MeanShape
 
 
@@ -61,7 +61,8 @@ class Metric(ABC):
     def geodesic(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> FloatArray:
         """(steps, points, dim): shapes along the shortest path, both ends included."""
         ends = self._pack_one(a, 0), self._pack_one(b, 1)
-        return self._unpack(self._native.geodesic(*ends, as_integer(steps, "steps", 2, 10_000)))
+        count = as_integer(steps, "steps", 2, 10_000)
+        return self._unpack(interruptible(lambda: self._native.geodesic(*ends, count)))
 
     def mean(
         self, X: Collection, *, n_jobs: int | None = None, progress: bool = False

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from shapemetric import _core
 from shapemetric._arrays import FloatArray, as_flag, as_integer
+from shapemetric._execution import interruptible
 from shapemetric.metrics.base import Metric, warn_not_converged
 from shapemetric.metrics.results import Alignment
 
@@ -124,7 +125,7 @@ class ElasticMetric(Metric):
         """
         ends = self._pack_one(a, 0), self._pack_one(b, 1)
         count = as_integer(steps, "steps", 2, 10_000)
-        path = _core.curves.straighten_path(self._native, *ends, count)
+        path = interruptible(lambda: _core.curves.straighten_path(self._native, *ends, count))
         if not path.converged:
             warn_not_converged("path straightening", path.iterations)
         points = self._unpack(path.shapes)

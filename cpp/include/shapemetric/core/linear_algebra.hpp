@@ -1,7 +1,7 @@
-// Eigen's decompositions are slow to compile, so each is instantiated once, behind these functions.
+// Eigen's decompositions are slow to compile, so this one is instantiated once.
 #pragma once
 
-#include "shapemetric/core/types.hpp"
+#include "shapemetric/core/parallel.hpp"
 
 namespace shapemetric {
 
@@ -11,6 +11,8 @@ struct SymmetricEigen {
   Eigen::MatrixXd vectors;
 };
 
-SymmetricEigen symmetric_eigen(const Eigen::MatrixXd& symmetric);
+/// Eigen's solver cannot be stopped. If `execution` cancels a large problem, the call returns at
+/// once, and the solver runs to its end on a thread of its own.
+SymmetricEigen symmetric_eigen(const Eigen::MatrixXd& symmetric, const Execution& execution = {});
 
 }  // namespace shapemetric
