@@ -61,7 +61,7 @@ Descent whiten(const ScatterRatio& ratio, double beta, const Execution& executio
   const Matrix& within = ratio.plain_within();
   Matrix a = Matrix::Zero(within.rows(), within.rows());
   if (ratio.plain_ratio() > 0) {
-    const auto [spread, axes] = symmetric_eigen(within);
+    const auto [spread, axes] = symmetric_eigen(within, execution);
     const Eigen::ArrayXd logs =
         -((1 - kWhiteningShrinkage) * spread.array() / spread.mean() + kWhiteningShrinkage).log();
     a = axes * (logs - logs.mean()).matrix().asDiagonal() * axes.transpose();
@@ -70,8 +70,8 @@ Descent whiten(const ScatterRatio& ratio, double beta, const Execution& executio
   return {std::move(a), {cost}, true};
 }
 
-Weighting exponential(const Matrix& a) {
-  const auto [exponents, vectors] = symmetric_eigen(a);
+Weighting exponential(const Matrix& a, const Execution& execution) {
+  const auto [exponents, vectors] = symmetric_eigen(a, execution);
   if (exponents.maxCoeff() - exponents.minCoeff() > kWidestSpectrum) {
     throw std::invalid_argument("the learned matrix is singular; raise the regularization");
   }
@@ -110,7 +110,7 @@ LearnedMetric ProcrustesMetricLearner::fit(const Shapes& shapes, const std::vect
   const Descent path = options_.method == LearningMethod::ratio
                            ? descend(ratio, options_, execution)
                            : whiten(ratio, options_.regularization, execution);
-  const Weighting weighting = exponential(path.point);
+  const Weighting weighting = exponential(path.point, execution);
 
   LearnedMetric learned;
   learned.metric = ProcrustesMetric({weighting.landmark_matrix(), options_.reflection});

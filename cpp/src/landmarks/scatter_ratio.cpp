@@ -140,7 +140,7 @@ Matrix ScatterRatio::within(const std::vector<SphereMean>& means, const Weightin
 
 Evaluation ScatterRatio::evaluate(const Matrix& log_weights, const Execution& execution) const {
   // The ratio ignores M's scale, so its largest eigenvalue is made 1.
-  const SymmetricEigen eigen = symmetric_eigen(log_weights);
+  const SymmetricEigen eigen = symmetric_eigen(log_weights, execution);
   const Vector exponents = eigen.values.array() - eigen.values.maxCoeff();
   const Weighting weighting{exponents.array().exp(), eigen.vectors};
   const Matrix& v = weighting.vectors;

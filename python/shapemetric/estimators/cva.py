@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric._arrays import Collection, FloatArray
+from shapemetric._execution import interruptible
 from shapemetric.estimators._labels import reusable
 from shapemetric.estimators._supervised import MetricClassifier
 from shapemetric.estimators.learner import ProcrustesMetricLearner
@@ -169,9 +169,22 @@ def _whitening(
     if np.mean(residuals**2) < _LEAST_VARIANCE:
         # With no spread within classes to measure, take the spread between them.
         return lambda rows: rows / np.sqrt(np.mean(means**2)), 1.0
-    shrinkage = max(float(ledoit_wolf_shrinkage(residuals, assume_centered=True)), _LEAST_SHRINKAGE)
-    _, singular, axes = np.linalg.svd(residuals, full_matrices=False)
+    _, singular, axes = interruptible(lambda: np.linalg.svd(residuals, full_matrices=False))
+    shrinkage = _ledoit_wolf_shrinkage(residuals, singular)
     variances = singular**2 / (len(residuals) - len(means))
     floor = shrinkage * variances.sum() / residuals.shape[1]
     change = ((1 - shrinkage) * variances + floor) ** -0.5 - floor**-0.5
     return lambda rows: rows * floor**-0.5 + (rows @ axes.T * change) @ axes, shrinkage
+
+
+def _ledoit_wolf_shrinkage(residuals: FloatArray, singular: FloatArray) -> float:
+    """The sample covariance's own error, over its squared distance from a multiple of I.
+
+    scikit-learn's function gives the same, but in time that grows with the coordinates squared.
+    """
+    count, coordinates = residuals.shape
+    eigenvalues = singular**2 / count
+    squared_norm = np.sum(eigenvalues**2)
+    error = (np.mean(np.sum(residuals**2, axis=1) ** 2) - squared_norm) / count
+    distance = squared_norm - eigenvalues.sum() ** 2 / coordinates
+    return 1.0 if error >= distance else max(float(error / distance), _LEAST_SHRINKAGE)
