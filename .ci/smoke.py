@@ -19,7 +19,7 @@ def shapemetric(*arguments: str, folder: Path) -> str:
 
 
 def check_contents() -> None:
-    """The wheel holds the package, its extension and the libraries bundled for it."""
+    """The wheel holds the whole package, its extension and any bundled libraries, and no more."""
     installed = files("shapemetric") or []
     inside = [file for file in installed if file.parts[0] != ".."]
     strays = [
@@ -30,6 +30,15 @@ def check_contents() -> None:
     ]
     assert not strays, strays
     assert sum(file.match("shapemetric/_core.*") for file in inside) == 1
+
+    sources = Path(__file__).parents[1] / "python"
+    expected = {
+        path.relative_to(sources).as_posix()
+        for path in (sources / "shapemetric").rglob("*.*")
+        if path.suffix not in {".pyc", ".so", ".pyd"}
+    }
+    missing = expected - {file.as_posix() for file in inside}
+    assert not missing, missing
 
 
 def check_search(folder: Path) -> None:

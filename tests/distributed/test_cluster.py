@@ -162,7 +162,8 @@ def test_a_silent_scheduler_is_one_line(tmp_path, capsys):
 
 
 def test_bad_arguments():
-    for client in ("", " ", 8786):
+    malformed = "127.0.0.1", "tcp://127.0.0.1:abc", "tcp://127.0.0.1:99999", "ftp://127.0.0.1:1"
+    for client in ("", " ", ":8786", 8786, *malformed):
         with pytest.raises(ValueError, match="Client or a scheduler's address"):
             distributed.pairwise(METRIC, X, client=client)
     with pytest.raises(ValueError, match="expected a ShapeIndex"):

@@ -176,5 +176,6 @@ def _spell(value: object) -> str:
         arguments = (f"{name}={_spell(item)}" for name, item in value._arguments().items())
         return f"{type(value).__name__}({', '.join(arguments)})"
     if isinstance(value, np.ndarray):
-        return f"{value.shape} sha256:{hashlib.sha256(np.ascontiguousarray(value)).hexdigest()}"
+        digest = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+        return f"{value.shape} sha256:{digest}"
     return repr(value)

@@ -99,8 +99,22 @@ def workers_of(client: ClientOrAddress, n_jobs: int | None) -> Iterator[Workers]
 
     if isinstance(client, Client):
         yield DaskWorkers(client)
-    elif isinstance(client, str) and client.strip():
+    elif isinstance(client, str) and _is_address(client.strip()):
         with Client(client.strip(), set_as_default=False) as connected:
             yield DaskWorkers(connected)
     else:
-        raise ValueError(f"expected a Dask Client or a scheduler's address, not {client!r}")
+        raise ValueError(
+            "expected a Dask Client or a scheduler's address such as tcp://HOST:8786, "
+            f"not {client!r}"
+        )
+
+
+def _is_address(text: str) -> bool:
+    """Dask's client takes a minute to give up on a malformed address."""
+    from distributed.comm.addressing import get_address_host_port
+
+    try:
+        host, port = get_address_host_port(text)
+    except (ValueError, AssertionError):
+        return False
+    return bool(host) and 0 < port < 2**16
