@@ -161,3 +161,22 @@ def test_a_mesh_is_read_as_its_facial_curves(tmp_path):
     shapes = shapemetric.read(tmp_path)
     assert (shapes.names, shapes.kind) == (["scan"], "curve_sets")
     np.testing.assert_allclose(shapes[0], shapemetric.facial_curves(vertices, triangles))
+
+
+def test_a_dated_note_and_a_flat_array_are_not_shapes(tmp_path):
+    fill(tmp_path, {"w1.txt": XY, "notes.txt": "2020 05\n"})
+    np.save(tmp_path / "labels.npy", np.arange(3))
+    with pytest.warns(UserWarning, match="skipped 2 files"):
+        assert shapemetric.read(tmp_path).names == ["w1"]
+
+
+def test_files_that_each_count_their_specimen_from_one(tmp_path):
+    fill(tmp_path, dict.fromkeys(("a.tps", "b.tps"), f"LM=3\n{XY}ID=1\n"))
+    assert shapemetric.read(tmp_path).names == ["a", "b"]
+
+
+@pytest.mark.parametrize(("column", "labels"), [("label", None), ("genus", "genus")])
+def test_labels_that_differ_only_in_case_are_pointed_out(read_text, column, labels):
+    text = f"{column},x1,y1,x2,y2\nMus,0,0,1,1\nmus,0,0,1,2\n"
+    with pytest.warns(UserWarning, match="separate classes: 'Mus', 'mus'"):
+        assert read_text("a.csv", text, labels=labels).labels.tolist() == ["Mus", "mus"]

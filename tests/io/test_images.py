@@ -152,3 +152,19 @@ def test_a_stack_past_the_limit_is_refused(tmp_path, monkeypatch):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([GREY] * 5))
     with pytest.raises(ValueError, match="unpacks to 24,000 bytes"):
         shapemetric.read(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("invert", [0, 255])
+def test_a_picture_with_a_transparent_margin(read_image, invert):
+    card = np.pad(np.dstack([GREY ^ invert] * 3 + [GREY | 255]), [(4, 4), (4, 4), (0, 0)])
+    assert area(read_image("a.png", card)[0]) == pytest.approx(DISC.sum(), rel=0.01)
+    card[..., :3] = invert  # a plain rectangle is the object
+    assert area(read_image("a.png", card)[0]) == pytest.approx(DISC.size, rel=0.01)
+
+
+def test_a_frame_round_the_image_is_pointed_out(read_image):
+    framed = np.pad(~GREY, 1)
+    with pytest.warns(UserWarning, match="frame.*foreground"):
+        read_image("a.png", framed)
+    outline = read_image("a.png", framed, foreground="dark")[0]
+    assert area(outline) == pytest.approx(DISC.sum(), rel=0.01)

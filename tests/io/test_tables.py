@@ -1,5 +1,6 @@
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 import shapemetric
@@ -202,3 +203,58 @@ def test_a_row_that_ends_between_points_lacks_the_rest(read_text):
 
 def test_a_header_settles_the_delimiter(read_text):
     assert read_text("a.csv", "id,x,y\n1;2;3,4,5\n1;2;3,6,7\n").names == ["1;2;3"]
+
+
+def unnumbered(header, keys):
+    return header + ",x,y\n" + "".join(f"{key},{i},{i * i}\n" for key in keys for i in range(4))
+
+
+@pytest.mark.parametrize(
+    ("header", "keys"),
+    [
+        ("species,id", ["a,1", "a,2", "b,1", "b,2"]),
+        ("id,side", ["1,L", "1,R", "2,L", "2,R"]),
+        ("image,cell", ["a,1", "a,2", "b,1", "b,2"]),
+    ],
+)
+def test_shapes_that_share_a_name_are_not_joined_unasked(read_text, header, keys):
+    text, columns = unnumbered(header, keys), header.split(",")
+    with pytest.raises(ValueError, match=r"line 2: .*several values.*name_column"):
+        read_text("a.csv", text)
+    assert read_text("a.csv", text, name_column=columns).shape == (4, 4, 2)
+    assert read_text("a.csv", text, name_column=columns[0]).shape == (2, 8, 2)
+
+
+def test_a_name_that_comes_back(read_text):
+    with pytest.raises(ValueError, match="'a' in column 'id' comes back"):
+        read_text("a.csv", unnumbered("id", "abab"))
+    by_point = "id,x,y\n" + "".join(f"{name},{i},1\n" for i in range(4) for name in "ab")
+    assert read_text("a.csv", by_point).shape == (2, 4, 2)
+
+
+def test_the_column_numbers_that_pandas_writes_are_not_a_point(read_text):
+    with pytest.warns(UserWarning, match="columns' numbers"):
+        assert read_text("a.csv", "0,1\n1.5,2.0\n3.0,-4.0\n1005.25,6.0\n")[0].tolist() == POINTS[0]
+    assert read_text("a.csv", "0,1\n1.5,2\n3,-4\n")[0].tolist() == [[0, 1], [1.5, 2], [3, -4]]
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_typed_comma_does_not_change_stored_numbers(tmp_path, decimal):
+    frame = pd.DataFrame({"x": [1.234, "2,5", 3], "y": [4.125, 5.375, 6.125]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    expected = [[1.234, 4.125], [2.5, 5.375], [3, 6.125]]
+    assert shapemetric.read(tmp_path / "a.xlsx", decimal=decimal)[0].tolist() == expected
+    assert shapemetric.Shapes.from_dataframe(frame)[0].tolist() == expected
+
+
+def test_numeric_metadata_beside_numbered_columns(read_text):
+    text = "id,size,V1,V2,V3,V4,V5,V6,age\na,9,1.5,2,3,-4,1005.25,6,3\nb,8,7,8,9,10,11,12,4\n"
+    shapes = read_text("a.csv", text, dim=2)
+    assert (shapes.to_array().tolist(), list(shapes.metadata)) == (POINTS, ["size", "age"])
+
+
+def test_the_letter_case_of_landmarks_counts_only_within_a_specimen(read_text):
+    text = "id,lm,x,y\na,Nose,1,2\na,ear,3,4\nb,Ear,7,8\nb,nose,5,6\n"
+    assert read_text("a.csv", text).to_array().tolist() == [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
+    text = "id,lm,x,y\na,N,1,2\na,n,3,4\nb,n,7,8\nb,N,5,6\n"
+    assert read_text("a.csv", text).to_array().tolist() == [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]

@@ -100,3 +100,9 @@ def test_curves(read_text):
 def test_refusals_name_the_file_and_line(read_text, text, message):
     with pytest.raises(ValueError, match=f"a.tps, {message}"):
         read_text("a.tps", text)
+
+
+@pytest.mark.parametrize("key", ["ID", "IMAGE"])
+def test_names_above_their_records(read_text, key):
+    text = "".join(f"{key}={name}\nLM=3\n{ROWS}" for name in "abc")
+    assert read_text("a.tps", text).names == ["a", "b", "c"]

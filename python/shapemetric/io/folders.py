@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -75,6 +76,12 @@ def _read_folder(
             except NotShapesError as reason:
                 reasons.append(reason)
 
+    # A note that holds a date reads as a single point.
+    found = {
+        file: shapes
+        for file, shapes in found.items()
+        if file.suffix.lower() not in TABLES or shapes.shape[:2] != (1, 1)
+    }
     digitised = [file for file in found if file.suffix.lower() not in (".npy", ".npz")]
     if images and digitised and all(file.suffix.lower() in TABLES for file in digitised):
         raise refusal(folder, f"holds both images and coordinates ({digitised[0].name}); {_CHOOSE}")
@@ -92,12 +99,15 @@ def _merged(parts: list[Part]) -> Shapes:
     names: list[str] = []
     labels: list[object] = []
     rows = []
+    lone_names = (part.shapes.names[0] for part in parts if len(part.shapes) == 1)
+    lone_numbers = Counter(filter(str.isdecimal, lone_names))
     for path, shapes, folder in parts:
         if (shapes[0].ndim, shapes[0].shape[-1]) != (first.ndim, first.shape[-1]):
             sizes = f"{shapes[0].shape} do not go with {first.shape} in {parts[0].path}"
             raise refusal(path, f"shapes such as {sizes}; {_CHOOSE}")
         stem = bare_name(path.name)
-        if shapes.names != [str(i) for i in range(len(shapes))]:
+        counter = len(shapes) == 1 and lone_numbers[shapes.names[0]] > 1
+        if not counter and shapes.names != [str(i) for i in range(len(shapes))]:
             names += shapes.names
         else:  # numbers within a file would repeat across files
             names += [stem] if len(shapes) == 1 else [f"{stem}_{name}" for name in shapes.names]

@@ -14,6 +14,7 @@ from shapemetric.io.rows import Row
 from shapemetric.io.spreadsheet import write_rows
 from shapemetric.io.table import Table, named_points
 from shapemetric.io.tables import SHAPE_INDEX, find_table, table_shapes
+from shapemetric.io.text import as_cell
 from shapemetric.shapes import Shapes
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def from_frame(frame: "pd.DataFrame", options: Options) -> Shapes:
     originals = {i: frame.iloc[:, i].tolist() for i in range(len(header))}
     absent = frame.isna().to_numpy()
     texts = [
-        ["" if gap else str(value) for value, gap in zip(values, absent[:, i], strict=True)]
+        ["" if gap else as_cell(value) for value, gap in zip(values, absent[:, i], strict=True)]
         for i, values in originals.items()
     ]
     rows = [Row(i, list(cells)) for i, cells in enumerate(zip(*texts, strict=True))]

@@ -65,7 +65,14 @@ def _outlines(path: Path, pages: list[Page], options: Options) -> Shapes:
             for region in masks.regions(pixels)
             if region.area >= options.min_area and not (options.exclude_edge and region.on_edge)
         ]
-        found += [(number, r) for r in (regions if every_object else _main(path, regions, options))]
+        regions = regions if every_object else _main(path, regions, options)
+        if options.foreground is None and any(masks.is_framed(r, pixels.shape) for r in regions):
+            notice(
+                path,
+                "the object read is a rectangle that fills the image; if that is the ground "
+                "inside a frame, give the object's shade with foreground (--foreground)",
+            )
+        found += [(number, region) for region in regions]
     if not found:
         notice(path, "shows no object, or none that is left by min_area and exclude_edge")
     if split := [region.number for _, region in found if 3 * region.area < 2 * region.whole_area]:

@@ -33,8 +33,10 @@ def labelled(
     elif drop and shapes.labels is not None:
         labels, why = shapes.labels.tolist(), "the input"
     else:
+        _note_spellings([] if shapes.labels is None else shapes.labels.tolist())
         return shapes
 
+    _note_spellings(labels)
     shapes = Shapes(shapes, labels=labels, metadata={**shapes.metadata, **metadata})
     if lacking := [name for name, label in zip(shapes.names, labels, strict=True) if label == ""]:
         message = f"{why} gives no label to {len(lacking)} of {len(shapes)} shapes"
@@ -45,6 +47,18 @@ def labelled(
             )
         warnings.warn(f"{message}, now dropped: {listing(lacking, len(lacking))}", stacklevel=2)
     return shapes[[i for i, label in enumerate(labels) if label != ""]] if lacking else shapes
+
+
+def _note_spellings(labels: Sequence[Any]) -> None:
+    """Case can matter, as in the genotypes Aa and aa, so such labels are not merged."""
+    spellings: dict[str, list[str]] = {}
+    for label in dict.fromkeys(map(str, labels)):
+        spellings.setdefault(" ".join(label.casefold().split()), []).append(label)
+    if alike := [label for found in spellings.values() if len(found) > 1 for label in found]:
+        message = (
+            f"labels that differ only in case or spaces are separate classes: {listing(alike)}"
+        )
+        warnings.warn(message, stacklevel=2)
 
 
 def _from_column(shapes: Shapes, name: str) -> list[Any]:

@@ -39,7 +39,10 @@ def silhouette(pixels: Pixels, foreground: str | None) -> Pixels:
             pixels, alpha = pixels[..., :-1], pixels[..., -1]
             opaque = alpha > alpha.max() / 2
             if opaque.any() and not _border(opaque).all():
-                return np.asarray(opaque)
+                if not _is_card(pixels, opaque):
+                    return np.asarray(opaque)
+                rim = opaque & ~ndimage.binary_erosion(opaque)
+                pixels = np.where(opaque[..., None], pixels, np.median(pixels[rim], axis=0))
         # The channel with most contrast, since two colours can be equally bright.
         pixels = pixels[..., np.argmax([pixels[..., c].std() for c in range(pixels.shape[2])])]
     if pixels.dtype != np.uint8:
@@ -52,6 +55,23 @@ def silhouette(pixels: Pixels, foreground: str | None) -> Pixels:
         corners = light[[0, 0, -1, -1], [0, -1, 0, -1]]
         foreground = "dark" if _border(light).mean() + corners.mean() > 1 else "light"
     return light if foreground == "light" else ~light
+
+
+def _is_card(colours: Pixels, opaque: Pixels) -> bool:
+    """Whether the opaque part is itself a picture, as in a screenshot with a clear margin."""
+    box = opaque.any(axis=0).sum() * opaque.any(axis=1).sum()
+    if opaque.sum() < 0.9 * box:
+        return False
+    shades = colours[opaque].mean(axis=1)
+    light = shades > shades.max() / 2
+    return bool(0.02 < light.mean() < 0.98 and shades[~light].mean() < shades[light].mean() / 4)
+
+
+def is_framed(region: Region, shape: tuple[int, ...]) -> bool:
+    """Whether a region may be the ground inside a line that was drawn round the image."""
+    margin = max(np.subtract(shape[:2], region.mask.shape))
+    hollow = region.area < 0.98 * region.mask.size
+    return bool(margin <= 8 and hollow and _border(region.mask).all())
 
 
 def is_label_image(pixels: Pixels, *, expected: bool) -> bool:

@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapemetric.io.options import Options
-from shapemetric.io.problems import ReadError, check_archive, decoding, listing, refusal
+from shapemetric.io.problems import (
+    NotShapesError,
+    ReadError,
+    check_archive,
+    decoding,
+    listing,
+    refusal,
+)
 from shapemetric.shapes import Shapes
 
 _RESERVED = ("landmarks", "shapes", "points", "offsets", "names", "labels", "closed", "kind")
@@ -109,10 +116,10 @@ def _members(
     if sizes == {(2,)} or (sizes == {(3,)} and fractional):
         return [arrays.pop(key) for key in keys], keys
     found = listing([f"{key} {array.shape}" for key, array in arrays.items()]) or "nothing"
-    raise refusal(
-        path,
-        "expected one array (points, dim) or (n, points, dim), 'landmarks', or 'points' with "
-        f"'offsets'; found {found}",
+    flat = all(array.ndim < 2 for array in arrays.values())
+    raise (NotShapesError if flat else ReadError)(
+        f"{path}: expected one array (points, dim) or (n, points, dim), 'landmarks', or 'points' "
+        f"with 'offsets'; found {found}"
     )
 
 

@@ -63,6 +63,10 @@ def _extent(source: object, rows: list[Row]) -> tuple[int, int]:
     counted = [str(number) for number in range(width)]
     if len(rows) > start + 1 and rows[start].cells in (["", *counted[:-1]], width > 3 and counted):
         return start + 1, width  # pandas numbers its columns
+    below = [cell for row in top[start + 1 :] for cell in row.cells]
+    if rows[start].cells == counted and below and all("." in cell for cell in below):
+        notice(source, f"line {rows[start].line} was taken for the columns' numbers, not a point")
+        return start + 1, width
     while start and _is_mistyped(rows[start - 1].cells, width):
         start -= 1
     return start, width
@@ -105,10 +109,25 @@ def _counts_points(rows: list[Row], column: int) -> bool:
     return True
 
 
+def _numbered_run(header: list[str], columns: list[int]) -> list[int]:
+    """Of a wide table's columns, those headed V1, V2, ..., without numeric metadata beside them."""
+    names = [simplified(header[column]) for column in columns]
+    runs: list[list[int]] = [[]]
+    for start, name in enumerate(names):
+        if (first := re.fullmatch(r"(\D+)1", name)) and _AUTOMATIC_HEADER.fullmatch(name):
+            end = start
+            while end < len(names) and names[end] == f"{first[1]}{end - start + 1}":
+                end += 1
+            runs.append(columns[start:end])
+    longest = max(runs, key=len)
+    return longest if len(longest) >= 6 and 2 * len(longest) > len(columns) else []
+
+
 def _positions(
     source: object, header: list[str], body: list[Row], columns: list[int], options: Options
 ) -> list[list[int]]:
     line = body[0].line
+    columns = _numbered_run(header, columns) or columns
     named = [header[column] for column in columns[1:] if header[column]]
     automatic = all(_AUTOMATIC_HEADER.fullmatch(simplified(name)) for name in named)
     if len(columns) < 2 or not (automatic or options.layout or (options.dim and len(columns) > 5)):

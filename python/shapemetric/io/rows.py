@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from shapemetric.io.headers import is_header
 from shapemetric.io.problems import MAX_CELLS, check_archive, decoding, listing, refusal
-from shapemetric.io.text import is_number, split_lines
+from shapemetric.io.text import as_cell, is_number, split_lines
 
 _DELIMITERS = "\t;|, "
 _SHEET_ROWS = 1_048_576
@@ -125,4 +125,4 @@ def _shown(cell: Any) -> str:
     """A cell's text. The number 2513 in the format 00000 is the identifier 02513."""
     if type(cell.value) is int and not cell.number_format.strip("0"):
         return str(cell.value).zfill(len(cell.number_format))
-    return _tidy(str(cell.value))
+    return as_cell(_tidy(cell.value) if isinstance(cell.value, str) else cell.value)

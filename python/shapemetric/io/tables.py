@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ _POINT = re.compile(r"(?:point|pt|coord|vertex|node)" + _NUMBER + "|index|order|
 #: Written to a long table when names repeat, to keep such shapes apart.
 SHAPE_INDEX = "shape_index"
 _MORPHOJ_MISSING = 9999
+_FEWEST_POINTS = 3
 
 
 def find_table(source: object, rows: list[Row], delimiter: str, options: Options) -> Table:
@@ -79,7 +81,7 @@ def table_shapes(table: Table, stem: str, options: Options) -> Shapes:
     names = _joined(table, naming) if naming else None
     if names is None and len(coordinates) == 1:
         names = [stem]
-    columns = [c for c in table.other_columns if [c] != naming]
+    columns = [c for c in table.other_columns if c not in _only_naming(table, naming, options)]
     rows = range(len(coordinates))
     return _described(table, list(coordinates), names, rows, columns, "landmarks", options)
 
@@ -118,6 +120,13 @@ def _matching(table: Table, pattern: re.Pattern[str]) -> list[int]:
 
 def _chosen_columns(table: Table, options: Options) -> list[int]:
     return [find_column(table.source, table.header, name) for name in options.name_columns]
+
+
+def _only_naming(table: Table, naming: list[int], options: Options) -> list[int]:
+    """The column that the names replace, unless it is wanted for the labels too."""
+    headers = [simplified(table.header[column]) for column in naming]
+    wanted = options.labels is not None and simplified(options.labels) in headers
+    return naming if len(naming) == 1 and not wanted else []
 
 
 def _joined(table: Table, columns: list[int]) -> list[str]:
@@ -163,6 +172,8 @@ def _long(table: Table, points: FloatArray, stem: str, options: Options) -> Shap
         current = key or current  # merged cells name only a specimen's first row
         specimens.setdefault(current, []).append(row)
     groups = list(specimens.values())
+    if naming and not (numbering or indexing or options.name_columns):
+        _refuse_merged(table, naming[0], groups)
 
     header = simplified(table.header[numbering[0]]) if numbering else ""
     even = len({len(rows) for rows in groups}) == 1
@@ -172,11 +183,35 @@ def _long(table: Table, points: FloatArray, stem: str, options: Options) -> Shap
     else:
         members = [points[rows] for rows in groups]
 
-    taken = numbering + indexing + (naming if len(naming) == 1 else [])
+    taken = numbering + indexing + _only_naming(table, naming, options)
     columns = [c for c in table.other_columns if c not in taken and _describes(table, c, groups)]
     firsts = [rows[0] for rows in groups]
     kind = "landmarks" if landmarks else None
     return _described(table, members, [names[r] for r in firsts], firsts, columns, kind, options)
+
+
+def _refuse_merged(table: Table, naming: int, groups: list[list[int]]) -> None:
+    """Without point numbers, nothing else shows that two shapes share a name."""
+    name = table.header[naming]
+    for column in table.other_columns:
+        cells = table.text(column)
+        if column == naming:  # a specimen's rows are consecutive where row - place is constant
+            marks = [[str(row - place) for place, row in enumerate(rows)] for rows in groups]
+            doubt = "comes back after other specimens; give each shape its own name"
+        else:
+            marks = [[cells[row] for row in rows if cells[row]] for rows in groups]
+            other = table.header[column]
+            doubt = f"has several values of '{other}'; list both in name_column (--name-column)"
+        runs = [[len(list(run)) for _, run in groupby(own)] for own in marks]
+        split = [i for i, lengths in enumerate(runs) if len(lengths) > 1]
+        if split and min(min(runs[i]) for i in split) >= _FEWEST_POINTS:
+            first = groups[split[0]][0]
+            raise refusal(
+                table.source,
+                f"'{table.text(naming)[first]}' in column '{name}' {doubt}, "
+                f"or give name_column='{name}' if those rows are one shape",
+                table.rows[first].line,
+            )
 
 
 def _describes(table: Table, column: int, groups: list[list[int]]) -> bool:
@@ -244,7 +279,10 @@ def _in_order(
     if "" in cells:
         line = table.rows[cells.index("")].line
         raise refusal(table.source, f"column '{table.header[column]}' is empty", line)
-    places = _places(cells)
+    folded = [cell.casefold() for cell in cells]
+    # 'Nose' is 'nose', unless one specimen has both.
+    distinct = folded == cells or all(len({folded[r] for r in g}) == len(g) for g in groups)
+    places = _places(folded if distinct else cells)
     total = int(places.max()) + 1
     sizes = [total if landmarks else int(places[rows].max()) + 1 for rows in groups]
     # Numbers that run on through the file, or differ between specimens, only give the order.

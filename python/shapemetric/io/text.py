@@ -28,6 +28,17 @@ class Line(NamedTuple):
     text: str
 
 
+class _StoredNumber(str):
+    """A cell that was a number and not typed text, so its point is a decimal mark."""
+
+    __slots__ = ()
+
+
+def as_cell(value: object) -> str:
+    """The text of a workbook's or a DataFrame's value."""
+    return _StoredNumber(value) if isinstance(value, float) else str(value)
+
+
 def read_text(path: Path) -> str:
     if (size := path.stat().st_size) > MAX_BYTES:
         raise refusal(path, f"has {size:,} bytes; the limit for text is {MAX_BYTES:,}")
@@ -95,7 +106,7 @@ def parse_numbers(
     except ValueError:
         values = np.empty(len(cells))
     for i, cell in enumerate(cells):
-        value = _value(cell, decimal_marks)
+        value = _value(cell, "." if isinstance(cell, _StoredNumber) else decimal_marks)
         if value is None or math.isinf(value):
             raise refusal(source, f"'{excerpt(cell)}' is not a finite number", line_of(i))
         values[i] = value
@@ -112,6 +123,8 @@ def decimal_marks_of(
         return "."
     proven, doubtful, whole = set(), {}, False
     for i, cell in enumerate(cells):
+        if isinstance(cell, _StoredNumber):
+            continue
         if either := _EITHER_WAY.fullmatch(cell.replace("\u2212", "-")):
             doubtful[either[1]] = i
         elif (last := max(cell.rfind("."), cell.rfind(","))) < 0:

@@ -143,10 +143,22 @@ def _parse(path: Path, text: str) -> tuple[list[_Record], FloatArray]:
         if len(record.curves) < record.curves_due:
             message = f"the record declares {record.curves_due} curves and has {len(record.curves)}"
             raise refusal(path, message, record.line)
+    strays = [line for line in strays if not _take_leading_key(line, records)]
     if strays:
         first = f"line {strays[0].number}, '{excerpt(strays[0].text)}'"
         notice(path, f"skipped {len(strays)} lines outside the declared points, first {first}")
     return records, parse_points(path, cursor.rows, cursor.row_numbers)
+
+
+def _take_leading_key(line: Line, records: list[_Record]) -> bool:
+    """Where names stand above each LM=, every record has been given the next one's. Undo that."""
+    key, value = _key_and_value(line.text)
+    if key not in ("id", "image") or key in records[-1].keys:
+        return False
+    values = [value, *(record.keys.pop(key, "") for record in records[:-1])]
+    for record, own in zip(records, values, strict=True):
+        record.keys[key] = own
+    return True
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
