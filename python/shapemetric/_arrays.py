@@ -37,8 +37,10 @@ def as_numbers(values: ArrayLike, what: str) -> FloatArray:
 def as_points(shape: ArrayLike, what: str) -> FloatArray:
     """One shape as a float64 array (points, dim)."""
     points = as_numbers(shape, what)
+    if points.ndim == 3 and points.shape[1:] == (1, 2):  # a contour from OpenCV
+        points = points[:, 0]
     if points.ndim != 2:
-        hint = " (a collection of one shape is [shape])" if points.ndim == 1 else ""
+        hint = " (a collection is (n, points, dim), or [shape] for one)" if points.ndim == 1 else ""
         raise ValueError(f"{what} must be an array (points, dim), not {points.shape}{hint}")
     return points
 

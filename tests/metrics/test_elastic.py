@@ -210,7 +210,7 @@ def test_threads_and_array_types_change_nothing():
     curves.flags.writeable = False
     expected = CLOSED.pairwise(curves, n_jobs=1)
     forms = curves.astype(int), curves.astype("f4"), np.asfortranarray(curves), curves.tolist()
-    for form in (*forms, Shapes(curves)):
+    for form in (*forms, Shapes(curves), curves[:, :, None]):
         np.testing.assert_array_equal(CLOSED.pairwise(form, n_jobs=3), expected)
     np.testing.assert_array_equal(CLOSED.pairwise(curves[:4], curves[4:]), expected[:4, 4:])
     assert CLOSED.pairwise([], curves).shape == (0, 25)

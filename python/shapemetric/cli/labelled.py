@@ -32,8 +32,6 @@ def add_labelled_options(parser: argparse.ArgumentParser) -> None:
 
 def read_labelled(arguments: argparse.Namespace) -> tuple["Shapes", Metric]:
     """The input and its metric. Equal point counts mean landmarks, if nothing says otherwise."""
-    from shapemetric.shapes import Shapes
-
     shapes = read_inputs(arguments.inputs, arguments)
     if shapes.labels is None:
         columns = f" (the columns are {', '.join(shapes.metadata)})" if shapes.metadata else ""
@@ -41,9 +39,7 @@ def read_labelled(arguments: argparse.Namespace) -> tuple["Shapes", Metric]:
             f"the shapes have no labels: give --labels COLUMN{columns}, --label-table or "
             "--label-pattern, or put each class in a subfolder"
         )
-    if shapes.kind is None and len(shapes.shape) == 3:
-        shapes = Shapes(shapes, kind="landmarks")
-    return shapes, metric_from(arguments, shapes)
+    return shapes, metric_from(arguments, shapes, assume="landmarks")
 
 
 def groups_from(arguments: argparse.Namespace, shapes: "Shapes") -> Any:

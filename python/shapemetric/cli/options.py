@@ -2,15 +2,20 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING, Any, TypeAlias
+import warnings
+from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
+from shapemetric._arrays import FloatArray
 from shapemetric.metrics.base import Metric
+from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.elastic import ElasticMetric
-
-if TYPE_CHECKING:
-    from shapemetric.shapes import Shapes
+from shapemetric.metrics.procrustes import ProcrustesMetric
+from shapemetric.shapes import Shapes
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Any]"
+_FEWEST_TRACED = 20
 
 
 def add_metric_options(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +41,15 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--reversal", action="store_true", help="open curves have no direction")
 
 
-def metric_from(arguments: argparse.Namespace, shapes: "Shapes") -> Metric:
-    """The metric that the flags ask for. What they leave open follows the kind of shapes."""
-    from shapemetric.metrics.curve_set import CurveSetMetric
-    from shapemetric.metrics.procrustes import ProcrustesMetric
+def metric_from(
+    arguments: argparse.Namespace,
+    shapes: Shapes,
+    assume: Literal["landmarks", "outlines"] | None = None,
+) -> Metric:
+    """The metric that the flags ask for. What they leave open follows the kind of shapes.
 
+    Plain coordinates are what the command would ``assume``, or else what they look like.
+    """
     for_curves = (
         arguments.closed is not None
         or arguments.resolution is not None
@@ -51,8 +60,9 @@ def metric_from(arguments: argparse.Namespace, shapes: "Shapes") -> Metric:
         raise ValueError(
             "--open, --closed, --resolution, --no-rotation and --reversal need --metric elastic"
         )
-    landmarks = shapes.kind == "landmarks" and not for_curves
-    if arguments.metric == "procrustes" or (arguments.metric is None and landmarks):
+    if arguments.metric == "procrustes" or (
+        arguments.metric is None and not for_curves and _kind(shapes, assume) == "landmarks"
+    ):
         return ProcrustesMetric(reflection=arguments.reflection)
 
     closed = shapes.kind not in ("curves", "curve_sets")
@@ -64,6 +74,31 @@ def metric_from(arguments: argparse.Namespace, shapes: "Shapes") -> Metric:
         reversal=arguments.reversal,
     )
     return CurveSetMetric(elastic) if shapes.kind == "curve_sets" else elastic
+
+
+def _kind(shapes: Shapes, assume: str | None) -> str:
+    if shapes.kind is not None:
+        return shapes.kind
+    if len(shapes.shape) != 3:
+        return "outlines"
+    looks = "landmarks" if _look_like_landmarks(shapes[0]) else "outlines"
+    if assume not in (None, looks):
+        flag = "--metric procrustes" if looks == "landmarks" else "--closed"
+        warnings.warn(
+            f"the shapes are taken as {assume}; if they are {looks}, pass {flag}", stacklevel=1
+        )
+    return assume or looks
+
+
+def _look_like_landmarks(points: FloatArray) -> bool:
+    """Whether the points are few, incomplete or scattered, and not traced along a curve."""
+    from scipy.spatial import KDTree
+
+    if len(points) < _FEWEST_TRACED or not np.isfinite(points).all():
+        return True
+    steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    # Along a curve, the next point is one of the nearest few.
+    return bool(np.mean(steps > 1.001 * KDTree(points).query(points[:-1], [6])[0][:, 0]) > 0.05)
 
 
 def add_jobs_option(parser: argparse.ArgumentParser) -> None:

@@ -65,7 +65,7 @@ INLINE int smaller(int x, int y) {
   return x < y ? x : y;
 }
 
-consteval int longest_of(int steps) {
+constexpr int longest_of(int steps) {
   int longest = 1;
   for (int s = 0; s < steps; ++s) longest = kSteps[s].a > longest ? kSteps[s].a : longest;
   return longest;

@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
     rows = read_inputs(arguments.inputs, arguments)
     against = read_inputs(arguments.against, arguments) if arguments.against else None
     columns = rows if against is None else against
-    metric = metric_from(arguments, rows)
+    metric = metric_from(arguments, rows, assume="outlines")
     job = MatrixJob(metric, rows, against, n_jobs=arguments.jobs, progress=show_progress())
 
     if output is None or checkpoint is None:

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         "rough": arguments.rough,
     }
     shapes = read_inputs(arguments.inputs, arguments)
-    index = ShapeIndex(metric_from(arguments, shapes)).set_params(
+    index = ShapeIndex(metric_from(arguments, shapes, assume="outlines")).set_params(
         **options, n_jobs=arguments.jobs, progress=show_progress()
     )
     distributed.fit(index, shapes, client=arguments.scheduler).save(arguments.output)

@@ -22,7 +22,6 @@ from shapemetric.cli.options import (
 if TYPE_CHECKING:
     from shapemetric.shapes import Shapes
 
-_FEWEST_TRACED = 20
 # The page shows these in another form, or they do not change it.
 _NOT_SETTINGS = (
     "run",
@@ -81,8 +80,6 @@ def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -
 
     shapes = read_inputs(arguments.inputs, arguments)
     _refuse_missing(shapes)
-    if shapes.kind is None and arguments.metric is None and _look_like_landmarks(shapes):
-        shapes.kind = "landmarks"
     metric = metric_from(arguments, shapes)
     individuals = groups_from(arguments, shapes)
     study = Study(shapes, metric, individuals, arguments.jobs, show_progress())
@@ -103,19 +100,6 @@ def _as_typed(value: object) -> object:
     if isinstance(value, list):
         return ", ".join(value)
     return ("on" if value else "none") if isinstance(value, bool) else value
-
-
-def _look_like_landmarks(shapes: "Shapes") -> bool:
-    """Whether a bare array's points are few or scattered, and not traced along a curve."""
-    from scipy.spatial import KDTree
-
-    if len(shapes.shape) != 3 or not np.isfinite(points := shapes[0]).all():
-        return False
-    if len(points) < _FEWEST_TRACED:
-        return True
-    steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
-    # Along a curve, the next point is one of the nearest few.
-    return bool(np.mean(steps > 1.001 * KDTree(points).query(points[:-1], [6])[0][:, 0]) > 0.05)
 
 
 def _refuse_miscounted(shapes: "Shapes") -> None:
