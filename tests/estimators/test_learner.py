@@ -198,9 +198,17 @@ def test_bad_parameters(parameters):
         ProcrustesMetricLearner(**parameters).fit(*labelled())
 
 
+def test_unrelated_classes_stall_and_say_so():
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(size=(7, 2)) + 0.02 * rng.normal(size=(6, 7, 2)) for _ in range(3)])
+    with pytest.warns(ConvergenceWarning, match="no common form"):
+        learner = ProcrustesMetricLearner().fit(X, np.repeat(list("abc"), 6))
+    assert learner.cost_history_[-1] < learner.cost_history_[0]
+
+
 def test_warnings():
     X, y = labelled()
-    with pytest.warns(ConvergenceWarning, match="2 iterations"):
+    with pytest.warns(ConvergenceWarning, match="2 iterations: raise max_iter"):
         assert not ProcrustesMetricLearner(max_iter=2).fit(X, y).converged_
     M = ProcrustesMetricLearner(reflection=True).fit(X, y).metric_.weights
     X[4, :, 1] *= -1

@@ -18,6 +18,11 @@ from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
 
 __all__ = ["ProcrustesMetricLearner"]
 
+_STALLED = (
+    "no step lowers the cost, as happens when the shapes share no common form and their mean is "
+    'unstable. The best metric so far is kept; method="whitening" needs no descent'
+)
+
 _PARAMETERS = ("regularization", "method", "reflection", "max_iter", "tol")
 _RESULTS = (
     "metric",
@@ -115,7 +120,8 @@ class ProcrustesMetricLearner(
         with execution(self.n_jobs, self.progress, "learning") as run:
             learned = native.fit(shapes, codes.tolist(), run)
         if not learned.converged:
-            warn_not_converged("the learned metric", learned.iterations)
+            cause = "raise max_iter" if learned.iterations >= self.max_iter else _STALLED
+            warn_not_converged("the learned metric", learned.iterations, cause)
 
         self.metric_ = ProcrustesMetric(learned.weights, reflection=self.reflection)
         self.classes_ = classes

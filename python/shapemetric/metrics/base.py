@@ -16,12 +16,12 @@ from shapemetric._execution import execution, interruptible
 from shapemetric.metrics.results import MeanShape
 
 
-def warn_not_converged(what: str, iterations: int) -> None:
+def warn_not_converged(what: str, iterations: int, cause: str = "") -> None:
     """Give scikit-learn's ``ConvergenceWarning``, attributed to the caller's caller."""
     from sklearn.exceptions import ConvergenceWarning
 
     message = f"{what} did not converge in {iterations} iterations"
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    warnings.warn(f"{message}: {cause}" if cause else message, ConvergenceWarning, stacklevel=3)
 
 
 class Metric(ABC):
