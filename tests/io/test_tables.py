@@ -258,3 +258,8 @@ def test_the_letter_case_of_landmarks_counts_only_within_a_specimen(read_text):
     assert read_text("a.csv", text).to_array().tolist() == [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
     text = "id,lm,x,y\na,N,1,2\na,n,3,4\nb,n,7,8\nb,N,5,6\n"
     assert read_text("a.csv", text).to_array().tolist() == [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
+
+
+def test_an_empty_z_column_leaves_planar_points(read_text):
+    shapes = read_text("flat.csv", "id,landmark,x,y,z\na,1,1,2,\na,2,3,4,\na,3,5,7,\n")
+    assert shapes[0].tolist() == [[1, 2], [3, 4], [5, 7]]

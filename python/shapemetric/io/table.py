@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from shapemetric._arrays import FloatArray
 from shapemetric.io import headers
 from shapemetric.io.columns import simplified, typed
@@ -67,7 +69,10 @@ class Table:
 
         marks = options.decimal or decimal_marks_of(self.source, cells, line_of, self.delimiter)
         values = parse_numbers(self.source, cells, line_of, marks)
-        return values.reshape(len(self.rows), len(self.points), -1)
+        points = values.reshape(len(self.rows), len(self.points), -1)
+        filled = ~np.isnan(points).all(axis=(0, 1))
+        # A template for 3D, filled in with 2D points.
+        return points[:, :, :2] if filled.tolist() == [True, True, False] else points
 
 
 def named_table(source: object, rows: list[Row], delimiter: str, options: Options) -> Table | None:
