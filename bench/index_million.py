@@ -21,13 +21,14 @@ from outlines import deformed, originals
 from scipy.spatial.distance import cdist
 
 import shapemetric
+from shapemetric import NystromEmbedding, ShapeIndex
 from shapemetric._arrays import FloatArray
 
 
 def build(shapes: FloatArray, size: int, path: Path) -> Row:
     rng = np.random.default_rng(0)
-    index = shapemetric.ShapeIndex(shapemetric.ElasticMetric(closed=True), random_state=0)
-    embedding = shapemetric.NystromEmbedding(**index.get_params(deep=False))
+    index = ShapeIndex(shapemetric.ElasticMetric(closed=True), random_state=0)
+    embedding = NystromEmbedding(**index.get_params(deep=False))
     coordinates = embedding.fit_transform(shapes)
     gap = np.median(np.sort(cdist(coordinates[:200], coordinates), axis=1)[:, 1])
     spread = coordinates.std(axis=0) * gap / np.linalg.norm(coordinates.std(axis=0))
@@ -42,7 +43,8 @@ def build(shapes: FloatArray, size: int, path: Path) -> Row:
 
 
 def peak_memory() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (sys.platform == "darwin" or 1024)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def use(path: Path, queries: FloatArray) -> tuple[Row, list[Row]]:

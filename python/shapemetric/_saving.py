@@ -110,13 +110,10 @@ def load(path: FilePath) -> Any:
 
 def wrap_metric(native: _core.Metric) -> Metric:
     """The Python metric around one of the core's, whose class has the same name."""
-    cls = getattr(shapemetric, type(native).__name__)
-    metric: Metric
+    metric: Metric = object.__new__(getattr(shapemetric, type(native).__name__))
+    Metric.__init__(metric, native)
     if isinstance(native, _core.curve_sets.CurveSetMetric):
-        metric = cls(wrap_metric(native.metric))
-    else:
-        metric = object.__new__(cls)
-        Metric.__init__(metric, native)
+        object.__setattr__(metric, "_metric", wrap_metric(native.metric))
     return metric
 
 

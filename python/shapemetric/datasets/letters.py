@@ -40,6 +40,7 @@ def make_letters(letters: str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ") -> Shapes:
         names=[f"{letter}-{font.stem}" for letter, font in glyphs],
         labels=[letter for letter, _ in glyphs],
         metadata={"font": [font.stem for _, font in glyphs]},
+        kind="outlines",
     )
 
 

@@ -44,7 +44,7 @@ struct SearchOptions {
 
   /// How many of the embedding's nearest are compared under the exact metric; never fewer than k.
   /// With 0 none is, and the distances returned are the embedding's estimates. kAuto takes at least
-  /// 50, and more as k and the collection grow.
+  /// 50, more as k and the collection grow, and more where near shapes keep turning up late.
   Index rerank = kAuto;
   /// Ranks by diffusion from the query over the collection's neighbour graph. The distances
   /// returned are still the metric's, so they no longer ascend.
