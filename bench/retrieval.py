@@ -125,7 +125,7 @@ def draw(tables: dict[str, list[Row]], score: str, path: Path) -> None:
         ax.set_xlabel(what)
     for row in tables.get("published", []):
         axes[1].axhline(row[score], color="grey", linewidth=0.6)
-        axes[1].text(COMPONENTS[0], row[score], row["method"], size=7, color="grey", va="bottom")
+        axes[1].text(COMPONENTS[0], row[score], row["method"], size=7, color="grey", va="top")
     axes[0].set_ylabel(f"{score}, %")
     axes[0].legend()
     figure.savefig(path, dpi=150)
