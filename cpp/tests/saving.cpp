@@ -189,7 +189,7 @@ TEST_CASE("fuzzed files with a valid checksum are refused or are safe to use") {
 
 // tests/saved/make.py wrote these files, and the Python tests read them too.
 TEST_CASE("Python's files load, and C++ writes the very same bytes") {
-  const fs::path saved = fs::path(__FILE__).parent_path() / "../../tests/saved";
+  const fs::path saved = SAVED_FILES;
   const ShapeIndex index = load_index(saved / "ShapeIndex.v1");
   const Points house{{0, 0}, {2.5, 0}, {2.5, 1}, {0.5, 2.5}, {0, 1}};
   for (const Index rerank : {Index{0}, SearchOptions::kAuto}) {

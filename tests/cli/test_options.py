@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapemetric import ElasticMetric, ProcrustesMetric
+from shapemetric import ElasticMetric, ProcrustesMetric, write
 from shapemetric.cli import main
 from shapemetric.datasets import make_phantom
 
@@ -37,3 +37,12 @@ def test_a_users_error_is_one_line(tmp_path, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["distances", "--no-such-flag"])
     assert [": error: " in line for line in capsys.readouterr().err.splitlines()] == [True, True]
+
+
+@pytest.mark.parametrize("command", ["learn", "evaluate", "classify model", "convert", "index"])
+def test_no_command_writes_over_its_input(tmp_path, capsys, command):
+    write(source := tmp_path / "shapes.csv", make_phantom(5, random_state=0))
+    before = source.read_bytes()
+    assert main([*command.split(), str(source), "-o", str(source)]) == 1
+    assert "also an input" in capsys.readouterr().err
+    assert source.read_bytes() == before

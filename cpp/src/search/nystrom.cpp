@@ -1,12 +1,9 @@
 #include "shapemetric/search/nystrom.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <future>
 #include <limits>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "shapemetric/core/linear_algebra.hpp"
@@ -14,24 +11,8 @@
 namespace shapemetric {
 namespace {
 
-// Up to this size a decomposition takes only hundredths of a second.
-constexpr Index kQuickSize = 300;
 // A negative eigenvalue this many times another stands apart from it.
 constexpr double kOutlying = 4;
-
-// Eigen's solver cannot be stopped. So a long one gets a thread of its own, and after an interrupt
-// is left to finish alone on its own copy of the matrix.
-SymmetricEigen decompose(Eigen::MatrixXd symmetric, const Execution& execution) {
-  if (symmetric.rows() <= kQuickSize) return symmetric_eigen(symmetric);
-  std::packaged_task<SymmetricEigen()> task(
-      [matrix = std::move(symmetric)] { return symmetric_eigen(matrix); });
-  auto result = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-    execution.poll();
-  }
-  return result.get();
-}
 
 struct Spectrum {
   double offset;
@@ -39,7 +20,7 @@ struct Spectrum {
 
   Spectrum(const Matrix& distances, double kernel_offset, const Execution& execution)
       : offset(kernel_offset),
-        eigen(decompose(offset - distances.array().square() / 2, execution)) {}
+        eigen(symmetric_eigen(offset - distances.array().square() / 2, execution)) {}
 
   // Eigenvalues below this size are rounding errors.
   [[nodiscard]] double noise() const {

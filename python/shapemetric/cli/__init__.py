@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from shapemetric import __version__
 from shapemetric.cli import commands
+from shapemetric.cli.destinations import check_outputs
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            check_outputs(arguments)
             arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -28,7 +28,4 @@ def run(arguments: argparse.Namespace) -> None:
 
     output = arguments.output
     check_suffix(output, arguments.output_layout)
-    sources = [*arguments.inputs, *filter(None, [arguments.label_table])]
-    if output.exists() and any(output.samefile(source) for source in sources):
-        raise ValueError(f"{output} is also an input; write to another file")
     write(output, read_inputs(arguments.inputs, arguments), layout=arguments.output_layout)

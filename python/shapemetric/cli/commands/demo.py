@@ -25,6 +25,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument(
         "-o",
         "--output",
+        dest="folder",
         type=Path,
         default=Path("shapemetric-demo"),
         metavar="DIR",
@@ -35,7 +36,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    folder = arguments.output
+    folder = arguments.folder
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
     folder.mkdir(parents=True, exist_ok=True)

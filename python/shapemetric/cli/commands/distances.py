@@ -56,7 +56,10 @@ def run(arguments: argparse.Namespace) -> None:
     output: Path | None = arguments.output
     checkpoint = None
     if output is not None:
-        _check_output(output, [*arguments.inputs, *(arguments.against or ())])
+        if output.suffix.lower() not in (".csv", ".npy", ".txt", ""):
+            raise ValueError(
+                f"{output}: distances are written as .csv or .npy, not {output.suffix}"
+            )
         is_stream = output.is_fifo() or output.is_char_device()
         if _is_npy(output) or not is_stream:
             checkpoint = Checkpoint(output)
@@ -80,13 +83,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _is_npy(output: Path) -> bool:
     return output.suffix.lower() == ".npy"
-
-
-def _check_output(output: Path, inputs: list[str]) -> None:
-    if output.suffix.lower() not in (".csv", ".npy", ".txt", ""):
-        raise ValueError(f"{output}: distances are written as .csv or .npy, not {output.suffix}")
-    if output.resolve() in (Path(path).resolve() for path in inputs):
-        raise ValueError(f"{output} is also an input; write the distances to another file")
 
 
 def _write_table(matrix: FloatArray, rows: "Shapes", columns: "Shapes", path: Path | None) -> None:

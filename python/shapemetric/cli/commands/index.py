@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from shapemetric.cli.destinations import check_output
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import (
     Subparsers,
@@ -48,7 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
     from shapemetric._arrays import as_integer
     from shapemetric.estimators.index import ShapeIndex
 
-    check_output(arguments.output, arguments.inputs)
     components = arguments.components
     options = {
         "n_references": as_integer(arguments.references, "--references", 1),

@@ -59,9 +59,6 @@ def register(subparsers: Subparsers) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output = Path(arguments.output)
-    sources = [*arguments.inputs, *filter(None, [arguments.label_table])]
-    if output.exists() and any(output.samefile(source) for source in sources):
-        raise ValueError(f"{output} is also an input; write to another file")
     notes: list[warnings.WarningMessage] = []
     try:
         with atomic_path(output) as temporary, warnings.catch_warnings(record=True) as notes:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from shapemetric._arrays import as_integer
-from shapemetric.cli.destinations import check_output, check_picture, save_picture
+from shapemetric.cli.destinations import check_picture, save_picture
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import Subparsers, add_jobs_option, show_progress
 from shapemetric.cli.output import write_csv
@@ -49,11 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     from shapemetric._saving import load
     from shapemetric.estimators.index import ShapeIndex
 
-    inputs = [arguments.index, *arguments.queries]
-    if arguments.output:
-        check_output(arguments.output, inputs)
     if arguments.plot:
-        check_output(arguments.plot, inputs)
         check_picture(arguments.plot)
     wanted = as_integer(arguments.k, "-k", 1)
 
