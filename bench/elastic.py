@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -49,9 +50,9 @@ class Pairs:
         return 100 * (found / self.exhaustive - 1)
 
 
-def seconds_a_pair(metric: ElasticMetric, curves: FloatArray, threads: int = 1) -> float:
-    work = partial(metric.pairwise, curves, n_jobs=threads)
-    return common.best_time(work, threads=threads) / (len(curves) * (len(curves) - 1) / 2)
+def seconds_a_pair(metric: ElasticMetric, curves: FloatArray) -> float:
+    work = partial(metric.pairwise, curves, n_jobs=1)
+    return common.best_time(work) / (len(curves) * (len(curves) - 1) / 2)
 
 
 def peer_default(a: FloatArray, b: FloatArray, closed: bool) -> float:
@@ -107,12 +108,26 @@ def accuracy(pairs: Pairs) -> Row:
     metric = ElasticMetric(closed=pairs.closed)
     mirrored = ElasticMetric(closed=pairs.closed, reflection=True)
     curves = pairs.a[:100]
-    one = seconds_a_pair(metric, curves)
+
+    def two_calls() -> None:
+        """What the machine gives two threads that share nothing."""
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(partial(metric.pairwise, n_jobs=1), [curves, curves]))
+
+    runs = [
+        partial(metric.pairwise, curves, n_jobs=1),
+        partial(mirrored.pairwise, curves, n_jobs=1),
+        partial(metric.pairwise, curves, n_jobs=2),
+        two_calls,
+    ]
+    # In turns, so that a slow spell of the machine falls on all alike.
+    times = [[common.best_time(run, repeats=1, threads=2) for run in runs] for _ in range(7)]
+    one, reflected, shared, apart = np.min(times, axis=0)
     row = {
         "case": pairs.name,
-        "us a pair": 1e6 * one,
-        "reflection costs": seconds_a_pair(mirrored, curves) / one,
-        "two threads gain": one / seconds_a_pair(metric, curves, threads=2),
+        "reflection costs": reflected / one,
+        "two threads gain": one / shared,
+        "two separate calls gain": 2 * one / apart,
     }
     if (excess := pairs.excess(metric)) is not None:
         # In space a planar curve can be turned over. Those gains must not hide the losses.

@@ -48,7 +48,9 @@ def test_page(page):
             if line.startswith("shapemetric "):
                 assert main(shlex.split(line, comments=True)[1:]) == 0, line
 
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", text)):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", text)
+    ):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:

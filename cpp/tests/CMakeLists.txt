@@ -10,5 +10,4 @@ target_link_libraries(shapemetric_tests
 if(NOT MSVC)
   target_compile_options(shapemetric_tests PRIVATE -Wall -Wextra)
 endif()
-# The tests find their files from __FILE__, which ccache makes relative to the top of the build.
-add_test(NAME shapemetric_tests COMMAND shapemetric_tests WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
+add_test(NAME shapemetric_tests COMMAND shapemetric_tests)

@@ -55,6 +55,20 @@ Shapes shapes_from_block(const Array& block, const Names& names) {
   return shapes;
 }
 
+Array block_from_shapes(const Shapes& shapes) {
+  const Points& first = shapes.at(0).points;
+  Array block({std::ssize(shapes), first.rows(), first.cols()});
+  double* out = block.mutable_data();
+  {
+    const py::gil_scoped_release release;
+    for (const Shape& shape : shapes) {
+      if (shape.points.size() != first.size()) throw py::value_error("the shapes are ragged");
+      out = std::copy_n(shape.points.data(), first.size(), out);
+    }
+  }
+  return block;
+}
+
 void bind_shapes(py::module_& module) {
   py::class_<Shape>(module, "Shape")
       .def(py::init([](const Points& points, std::string name, std::vector<Index> offsets) {
@@ -73,16 +87,7 @@ void bind_shapes(py::module_& module) {
       .def("append", [](Shapes& shapes, const Shape& shape) { shapes.push_back(shape); })
       .def("__len__", &Shapes::size)
       .def("__getitem__", [](const Shapes& shapes, std::size_t i) { return shapes.at(i); })
-      .def("block", [](const Shapes& shapes) {
-        const Points& first = shapes.at(0).points;
-        Array block({std::ssize(shapes), first.rows(), first.cols()});
-        double* out = block.mutable_data();
-        for (const Shape& shape : shapes) {
-          if (shape.points.size() != first.size()) throw py::value_error("the shapes are ragged");
-          out = std::copy_n(shape.points.data(), first.size(), out);
-        }
-        return block;
-      });
+      .def("block", &block_from_shapes);
 
   py::class_<PreparedShapes>(module, "PreparedShapes")
       .def(py::init([](const Array& block) {

@@ -84,8 +84,8 @@ def test_the_same_command_resumes_and_another_is_refused(monkeypatch, capsys):
     [
         ("d.xlsx", "written as .csv or .npy"),
         ("./input.npy", "also an input"),
-        ("absent/d.csv", "folder does not exist"),
-        (".", "not a regular file"),
+        ("absent/d.csv", "there is no folder absent"),
+        (".", "is a folder"),
     ],
 )
 def test_a_bad_output_is_one_line_and_loses_nothing(output, message, capsys):

@@ -162,23 +162,24 @@ Node Band::centre_on(const Path& path) {
 
   // Rounded up, so that the band lies evenly about the path.
   constexpr float kUp = 0.95F;
+  const int n = n_;  // A local, or every store below could change it.
   int* first = first_column_.data() + kLongestStep;
-  const float scale = static_cast<float>(n_) / static_cast<float>(segments), back = 1 / scale;
-  if (segments == n_) {
-    for (int i = 1; i < n_; ++i) first[i] = static_cast<int>(centres_[i] + kUp) - kLanes / 2;
+  const float scale = static_cast<float>(n) / static_cast<float>(segments), back = 1 / scale;
+  if (segments == n) {
+    for (int i = 1; i < n; ++i) first[i] = static_cast<int>(centres_[i] + kUp) - kLanes / 2;
   } else {
     centres_[segments] = static_cast<float>(segments);
-    for (int i = 1; i < n_; ++i) {
+    for (int i = 1; i < n; ++i) {
       const float at = static_cast<float>(i) * back;
       const int k = static_cast<int>(at);
       const float j = centres_[k] + (at - static_cast<float>(k)) * (centres_[k + 1] - centres_[k]);
       first[i] = static_cast<int>(j * scale + kUp) - kLanes / 2;
     }
   }
-  first[n_] = n_ - kLanes / 2;
-  for (int i = 0; i <= n_; ++i) row_[i] = i * kLanes - first[i];
+  first[n] = n - kLanes / 2;
+  for (int i = 0; i <= n; ++i) row_[i] = i * kLanes - first[i];
 
-  const auto rescaled = [&](int index) { return (index * n_ + segments / 2) / segments % n_; };
+  const auto rescaled = [&](int index) { return (index * n + segments / 2) / segments % n; };
   return {rescaled(path[cut].i), rescaled(path[cut].j)};
 }
 

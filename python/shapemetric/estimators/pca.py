@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.decomposition import PCA
+from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers
@@ -121,12 +121,17 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         if vectors.var(axis=0).sum() < _LEAST_VARIANCE:
             raise ValueError("the shapes are all the same, so they have no principal components")
 
-        pca = interruptible(lambda: PCA().fit(vectors))
-        kept = _count(wanted, pca.explained_variance_ratio_)
-        self.mean_, self._centre = mean, pca.mean_
-        self.components_ = pca.components_[:kept].copy()
-        self.explained_variance_ = pca.explained_variance_[:kept]
-        self.explained_variance_ratio_ = pca.explained_variance_ratio_[:kept]
+        # NumPy's SVD, since the one in scikit-learn's PCA holds the GIL and with it Ctrl-C.
+        centre = vectors.mean(axis=0)
+        _, spread, axes = interruptible(
+            lambda: np.linalg.svd(vectors - centre, full_matrices=False)
+        )
+        variances = spread**2 / (len(vectors) - 1)
+        kept = _count(wanted, variances / variances.sum())
+        self.mean_, self._centre = mean, centre
+        self.components_ = svd_flip(None, axes[:kept].copy(), u_based_decision=False)[1]
+        self.explained_variance_ = variances[:kept]
+        self.explained_variance_ratio_ = variances[:kept] / variances.sum()
         return vectors
 
     def _tangent(self, mean: FloatArray, X: Collection) -> FloatArray:

@@ -62,7 +62,7 @@ class Metric(ABC):
         """(steps, points, dim): shapes along the shortest path, both ends included."""
         ends = self._pack_one(a, 0), self._pack_one(b, 1)
         count = as_integer(steps, "steps", 2, 10_000)
-        return self._unpack(interruptible(lambda: self._native.geodesic(*ends, count)))
+        return interruptible(lambda: self._unpack(self._native.geodesic(*ends, count)))
 
     def mean(
         self, X: Collection, *, n_jobs: int | None = None, progress: bool = False

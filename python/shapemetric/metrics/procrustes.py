@@ -1,6 +1,7 @@
 """The Procrustes distance between landmark configurations."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from shapemetric import _core
 from shapemetric._arrays import Collection, FloatArray, as_flag, as_numbers, describe
-from shapemetric._execution import execution
+from shapemetric._execution import execution, interruptible
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.results import Alignment, MeanShape
 
@@ -44,9 +45,8 @@ class ProcrustesMetric(Metric):
 
     def __init__(self, weights: ArrayLike | None = None, *, reflection: bool = False) -> None:
         matrix = np.empty((0, 0)) if weights is None else _as_weights(weights)
-        super().__init__(
-            _core.landmarks.ProcrustesMetric(matrix, as_flag(reflection, "reflection"))
-        )
+        build = partial(_core.landmarks.ProcrustesMetric, matrix, as_flag(reflection, "reflection"))
+        super().__init__(build() if weights is None else interruptible(build))
 
     @property
     def weights(self) -> FloatArray | None:

@@ -5,61 +5,10 @@
 // time, so that every weight is a constant and the window of inner products stays in registers.
 #include "kernel.hpp"
 
-#include <cstring>
-
-#ifdef __GNUC__
-#define INLINE inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 24")
-#else
-#define INLINE inline
-#define UNROLL
-#endif
+#include "vectors.hpp"
 
 namespace shapemetric::curves {
 namespace {
-
-constexpr int kWidth = KERNEL_WIDTH;
-constexpr float kUnreachable = -1e30F;
-
-// A step spans at most 8 columns, so tracing has no use for wider vectors.
-constexpr int kSpan = 8, kSpanWidth = kWidth < kSpan ? kWidth : kSpan;
-
-#if KERNEL_WIDTH == 1
-using Floats = float;
-using Ints = int;
-using SpanFloats = float;
-#else
-using Floats = float __attribute__((vector_size(4 * kWidth)));
-using Ints = int __attribute__((vector_size(4 * kWidth)));
-using SpanFloats = float __attribute__((vector_size(4 * kSpanWidth)));
-#endif
-
-INLINE Floats splat(float value) {
-  return value - Floats{};
-}
-
-template <class Values = Floats>
-INLINE Values load(const float* from) {
-  Values value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-// Not memcpy: after a store of bytes the compiler reloads every pointer.
-template <class Values>
-INLINE void store(float* to, Values value) {
-#if KERNEL_WIDTH == 1
-  *to = value;
-#else
-  typedef Values Unaligned __attribute__((aligned(4)));
-  *reinterpret_cast<Unaligned*>(to) = value;
-#endif
-}
-
-template <class Values>
-INLINE Values larger(Values x, Values y) {
-  return x > y ? x : y;
-}
 
 INLINE int smaller(int x, int y) {
   return x < y ? x : y;
@@ -75,7 +24,7 @@ constexpr int longest_of(int steps) {
 // also finds the best step. window[r][c] is the inner product of the segments r + 1 and c + 1
 // before the step's end. Straight steps add theirs up first, and so share their sums.
 template <int S, int Size>
-INLINE Ints through(Floats before, const Floats (&window)[Size][Size]) {
+INLINE Floats through(Floats before, const Floats (&window)[Size][Size]) {
   constexpr int a = kSteps[S].a, b = kSteps[S].b, count = kSteps[S].count;
   if constexpr (a == 1 || b == 1) {
     Floats sum = window[0][0];
@@ -87,27 +36,27 @@ INLINE Ints through(Floats before, const Floats (&window)[Size][Size]) {
       before += static_cast<float>(at.weight) * window[a - 1 - at.i][b - 1 - at.j];
     }
   }
-  return (__builtin_bit_cast(Ints, before) & ~63) | (8 * a + b);
+  return tagged(before, 8 * a + b);
 }
 
-// The best of the steps from S on that rise by A rows, from the cells that `row` points above.
-template <int Steps, int A, int Stride, int S = 0, int Size>
-INLINE void best_rising(const float* row, const Floats (&window)[Size][Size], Floats& best) {
+// The best of the steps from S on that rise by A rows. before(a, b) is the cell that a step leaves.
+template <int Steps, int A, int S = 0, int Size, class Cells>
+INLINE void best_rising(const Cells& before, const Floats (&window)[Size][Size], Floats& best) {
   if constexpr (kSteps[S].a == A) {
     constexpr int b = kSteps[S].b;
-    const Floats value = __builtin_bit_cast(Floats, through<S>(load(row - b * Stride), window));
+    const Floats value = through<S>(before(A, b), window);
     best = b == 1 ? value : larger(value, best);
   }
-  if constexpr (S + 1 < Steps) best_rising<Steps, A, Stride, S + 1>(row, window, best);
+  if constexpr (S + 1 < Steps) best_rising<Steps, A, S + 1>(before, window, best);
 }
 
-// The best of all steps. rows[r] points at the cell r + 1 rows above. The nearest row comes last:
-// it was written last, and everything else can go ahead meanwhile.
-template <int Steps, int Stride, int A = 1, int Size>
-INLINE Floats best_step(const float* const (&rows)[Size], const Floats (&window)[Size][Size]) {
+// The best of all steps. The nearest row comes last: it was written last, and everything else can
+// go ahead meanwhile.
+template <int Steps, int A = 1, int Size, class Cells>
+INLINE Floats best_step(const Cells& before, const Floats (&window)[Size][Size]) {
   Floats farther = splat(kUnreachable), best = farther;
-  if constexpr (A < Size) farther = best_step<Steps, Stride, A + 1>(rows, window);
-  best_rising<Steps, A, Stride>(rows[A - 1], window, best);
+  if constexpr (A < Size) farther = best_step<Steps, A + 1>(before, window);
+  best_rising<Steps, A>(before, window, best);
   return A < Size ? larger(best, farther) : best;
 }
 
@@ -159,9 +108,8 @@ INLINE void lane_row(const LaneTask& task, int lane, int i, int first, int last)
   float* cell = task.table + i * row_stride + first * kLanes + lane;
   for (int j = first; j <= last; ++j, cell += kLanes) {
     slide(j);
-    const float* rows[kSize];
-    UNROLL for (int r = 0; r < kSize; ++r) rows[r] = cell - (r + 1) * row_stride;
-    store(cell, best_step<Steps, kLanes>(rows, window));
+    const auto before = [&](int a, int b) { return load(cell - a * row_stride - b * kLanes); };
+    store(cell, best_step<Steps>(before, window));
   }
 }
 
@@ -245,15 +193,15 @@ void band_of(const BandTask& task) {
     for (int k = 0; k < 4 * kLanes; k += kWidth) store(row + k, splat(kUnreachable));
   }
   ring[0][kLanes - task.first_column[0]] = kOrigin;
+  // A load that straddles a recent store has to wait for it. So where a row is one vector, the last
+  // two stay in registers.
+  Floats latest[2] = {load(ring[0] + kLanes), splat(kUnreachable)};
 
   for (int i = 1; i <= task.pair.n; ++i) {
     const int first = task.first_column[i];
     for (int lane = 0; lane < kLanes; lane += kWidth) {
       Floats window[kSize][kSize];
-      const float* rows[kSize];
       UNROLL for (int r = 0; r < kSize; ++r) {
-        const int shift = smaller(first - task.first_column[i - 1 - r], 2 * kLanes);
-        rows[r] = ring[(i - 1 - r) & 7] + kLanes + shift + lane;
         const float* a_row = a.values + i - 1 - r;
         UNROLL for (int c = 0; c < kSize; ++c) {
           const float* b_rows = b.values + first + lane - 1 - c;
@@ -263,7 +211,16 @@ void band_of(const BandTask& task) {
           }
         }
       }
-      const Floats best = best_step<Steps, 1>(rows, window);
+      const auto before = [&](int rise, int run) {
+        const int shift = first - task.first_column[i - rise];
+#if KERNEL_WIDTH == 16
+        if (rise <= 2) return slid(latest[rise - 1], shift, run);
+#endif
+        return load(ring[(i - rise) & 7] + kLanes + smaller(shift, 2 * kLanes) - run + lane);
+      };
+      const Floats best = best_step<Steps>(before, window);
+      latest[1] = latest[0];
+      latest[0] = best;
       store(ring[i & 7] + kLanes + lane, best);
       store(task.table + i * kLanes + lane, best);
     }
