@@ -49,6 +49,7 @@ Shapes shapes_from_block(const Array& block, const Names& names) {
   Shapes shapes;
   shapes.reserve(sizes.shape(0));
   for (Index i = 0; i < sizes.shape(0); ++i) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     shapes.emplace_back(PreparedView(block.data() + i * rows * dim, rows, dim),
                         names.empty() ? std::string() : names.at(i));
   }

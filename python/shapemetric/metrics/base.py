@@ -77,7 +77,7 @@ class Metric(ABC):
             mean.variance,
             mean.iterations,
             mean.converged,
-            self._unpack(mean.aligned),
+            interruptible(lambda: self._unpack(mean.aligned)),
             mean.sizes.copy(),
         )
 
