@@ -11,7 +11,6 @@
 #include "closure.hpp"
 #include "geodesic.hpp"
 #include "match.hpp"
-#include "shapemetric/core/rotation.hpp"
 #include "srvf.hpp"
 
 namespace shapemetric {
@@ -132,23 +131,6 @@ class Sample {
   double seconds_;
 };
 
-// Turns every curve, in place, to a pose that its shape alone fixes, and returns the rotations.
-// The search for warps rounds to single precision, so its near-ties fall differently in other
-// poses, and the iteration would magnify that.
-std::vector<Eigen::MatrixXd> standardise_poses(PreparedShapes& all, bool rotation) {
-  // Any target will do that shares no symmetry with a shape.
-  const Points target = Points::NullaryExpr(all.rows, all.dim, [](Index i, Index j) {
-    return std::sin(static_cast<double>((i + 1) * (i + 1) * (j + 1)));
-  });
-  std::vector<Eigen::MatrixXd> rotations(all.size(), Eigen::MatrixXd::Identity(all.dim, all.dim));
-  for (Index k = 0; rotation && k < all.size(); ++k) {
-    Eigen::Map<Points> q(all.values.data() + k * all.rows * all.dim, all.rows, all.dim);
-    rotations[k] = best_rotation(Eigen::MatrixXd(target.transpose() * q), Handedness::proper);
-    q = q * rotations[k].transpose();
-  }
-  return rotations;
-}
-
 // The polyline with a closed curve's first point repeated at its end.
 Points completed(const Points& points, bool closed) {
   if (!closed || points.topRows(1) == points.bottomRows(1)) return points;
@@ -167,39 +149,29 @@ double length(const Points& vertices) {
 MeanShape ElasticMetric::mean(const Shapes& shapes, const Execution& execution) const {
   if (shapes.empty()) throw std::invalid_argument("the mean needs at least one shape");
   const bool closed = options_.closed;
-  PreparedShapes prepared = prepare(shapes, execution);
-  const Sample given(*this, prepared, execution);
-  const auto rotations = standardise_poses(prepared, options_.rotation);
-  const Sample sample(*this, std::move(prepared), execution);
+  const Sample sample(*this, prepare(shapes, execution), execution);
   const auto fit_member = [&](Index k) {
     const Points vertices = completed(shapes[k].points, closed);
     const Points scaled = (vertices.rowwise() - vertices.row(0)) / length(vertices);
-    const Points q = curves::to_srvf(scaled) * rotations[k].transpose();
-    return sample.fit(curves::to_polyline(q, closed));
+    return sample.fit(curves::to_polyline(curves::to_srvf(scaled), closed));
   };
 
   MeanShape result;
-  Index start = sample.central_member();
-  Fit best = fit_member(start);
+  Fit best = fit_member(sample.central_member());
   result.converged = sample.descend(best, result.iterations);
   for (const Index k : sample.nearest_members(best, kRivals)) {
     Fit rival = fit_member(k);
     if (rival.squares >= best.squares) continue;
-    start = k;
     best = std::move(rival);
     result.converged = sample.descend(best, result.iterations);
   }
 
-  // Back in the pose of the member that it grew from, against the curves as they were given.
-  Points points = best.points * rotations[start];
-  if (closed) points.bottomRows(1) = points.topRows(1);
-  best = given.fit(std::move(points));
   const Index n = std::ssize(shapes);
   result.points = best.points;
   result.variance = n > 1 ? best.squares / static_cast<double>(n - 1) : 0;
   result.sizes.resize(n);
   for (Index k = 0; k < n; ++k) {
-    result.aligned.push_back(restore(view(curves::posed(given[k], best.matches[k]))));
+    result.aligned.push_back(restore(view(curves::posed(sample[k], best.matches[k]))));
     result.sizes[k] = length(completed(shapes[k].points, closed));
     execution.poll();
   }

@@ -105,5 +105,11 @@ def add_jobs_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads (default: all)")
 
 
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers do the work"
+    )
+
+
 def show_progress() -> bool:
     return sys.stderr.isatty()

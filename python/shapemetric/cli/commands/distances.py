@@ -10,6 +10,7 @@ from shapemetric.cli.options import (
     Subparsers,
     add_jobs_option,
     add_metric_options,
+    add_scheduler_option,
     metric_from,
     show_progress,
 )
@@ -40,9 +41,7 @@ def register(subparsers: Subparsers) -> None:
         metavar="INPUT",
         help="other shapes, for the columns (default: the same shapes)",
     )
-    parser.add_argument(
-        "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers do the work"
-    )
+    add_scheduler_option(parser)
     add_jobs_option(parser)
     add_metric_options(parser)
     add_input_options(parser)

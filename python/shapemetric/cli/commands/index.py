@@ -8,6 +8,7 @@ from shapemetric.cli.options import (
     Subparsers,
     add_jobs_option,
     add_metric_options,
+    add_scheduler_option,
     metric_from,
     show_progress,
 )
@@ -33,9 +34,7 @@ def register(subparsers: Subparsers) -> None:
     group.add_argument(
         "--rough", action="store_true", help="build much faster, but find fewer of the nearest"
     )
-    parser.add_argument(
-        "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers do the work"
-    )
+    add_scheduler_option(parser)
     add_jobs_option(parser)
     add_metric_options(parser)
     add_input_options(parser)
