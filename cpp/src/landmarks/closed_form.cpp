@@ -75,7 +75,7 @@ template <class Lanes, int Dim, int Width>
 SHAPEMETRIC_INLINE void multiply(const double* a, const double* others, Count rows,
                                  Pairs<Dim, Width>& pairs) {
   // Two vectors at a time, where the registers can hold their sums. Unrolling would spill them.
-  constexpr int lanes = sizeof(Lanes) / sizeof(a[0]);
+  constexpr int lanes = sizeof(Lanes) / sizeof(double);  // NOLINT(bugprone-sizeof-expression)
   constexpr int vectors = lanes == 8 || (lanes > 1 && Dim == 2) ? 2 : 1;
   SHAPEMETRIC_NO_UNROLL
   for (int k = 0; k < Width; k += vectors * lanes) {

@@ -91,7 +91,8 @@ NystromEmbedding take_embedding(Record& record, const Execution& execution) {
 }
 
 void put(Writer& writer, const ShapeIndex& index) {
-  const ShapeIndex moment = index;  // Another thread may be adding.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may be adding.
+  const ShapeIndex moment = index;
   const auto chunks = moment.chunks();
   std::vector<std::span<const double>> shapes;
   std::vector<std::span<const float>> coordinates;
