@@ -201,6 +201,24 @@ def test_a_row_that_ends_between_points_lacks_the_rest(read_text):
         assert np.isnan(read_text("a.csv", WIDE.replace(",11,12", ""))[1][2]).all()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,x1,y1,x2,y2\na,0,0,1,0\nFemales,,,,\nb,0,0,2,0\n",
+        "id,x,y\na,0,0\na,1,0\nFemales,,\nb,0,0\nb,2,0\n",
+    ],
+)
+def test_a_row_that_may_be_a_subheading_is_named(read_text, text):
+    with pytest.warns(UserWarning, match="'Females'.*subheading"):
+        assert read_text("a.csv", text).names == ["a", "Females", "b"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_empty_point_of_a_specimen_is_no_subheading(read_text):
+    shapes = read_text("a.csv", "id,x,y\na,0,0\na,,\na,1,0\nb,0,0\nb,1,1\nb,2,0\n")
+    assert np.isnan(shapes[0]).any(axis=1).tolist() == [False, True, False]
+
+
 def test_a_header_settles_the_delimiter(read_text):
     assert read_text("a.csv", "id,x,y\n1;2;3,4,5\n1;2;3,6,7\n").names == ["1;2;3"]
 

@@ -153,7 +153,18 @@ def data_rows(
         notice(source, f"skipped {len(skipped)} rows that are not data, first {first}")
     if short:
         notice(source, f"{len(short)} rows end early and lack points, first line {short[0].line}")
+    if bare := _bare_names(kept):
+        first = f"line {bare[0].line}, '{excerpt(bare[0].cells[0])}'"
+        advice = "they are read as missing points, so delete any that is a subheading"
+        notice(source, f"{len(bare)} rows hold a name and nothing else, first {first}; {advice}")
     return kept
+
+
+def _bare_names(rows: list[Row]) -> list[Row]:
+    """Rows with only a name that no fuller row has: subheadings, or specimens without points."""
+    bare = [row for row in rows if filled_width(row.cells) == 1 and not is_number(row.cells[0])]
+    measured = {row.cells[0] for row in rows if filled_width(row.cells) > 1} if bare else set()
+    return [row for row in bare if row.cells[0] not in measured]
 
 
 def _is_remark(cells: list[str], width: int, columns: list[int], first: bool, last: bool) -> bool:
