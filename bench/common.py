@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import shapemetric
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 Row = dict[str, Any]
 

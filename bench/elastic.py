@@ -16,8 +16,8 @@ from common import Row
 from threadpoolctl import threadpool_limits
 
 from shapemetric import ElasticMetric, _core
-from shapemetric._arrays import FloatArray
 from shapemetric.datasets import make_letters
+from shapemetric.support.arrays import FloatArray
 
 
 class Pairs:

@@ -18,10 +18,10 @@ from sklearn.metrics import roc_curve
 from threadpoolctl import threadpool_limits
 
 from shapemetric import CurveSetMetric, ElasticMetric, ShapeIndex, facial_curves
-from shapemetric._arrays import FloatArray, IntArray
-from shapemetric._execution import thread_count
 from shapemetric.datasets import make_face
 from shapemetric.faces.locating import locate
+from shapemetric.support.arrays import FloatArray, IntArray
+from shapemetric.support.execution import thread_count
 
 Mesh = tuple[FloatArray, IntArray]
 #: An identity's mesh in millimetres; with a generator, under a random expression.

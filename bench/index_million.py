@@ -22,7 +22,7 @@ from scipy.spatial.distance import cdist
 
 import shapemetric
 from shapemetric import NystromEmbedding, ShapeIndex
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 
 def build(shapes: FloatArray, size: int, path: Path) -> Row:

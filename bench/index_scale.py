@@ -15,8 +15,8 @@ from outlines import deformed, originals
 
 import shapemetric
 from shapemetric import _core
-from shapemetric._arrays import FloatArray
-from shapemetric._execution import execution
+from shapemetric.support.arrays import FloatArray
+from shapemetric.support.execution import execution
 
 METRIC = shapemetric.ElasticMetric(closed=True)
 
@@ -26,8 +26,8 @@ def exact_scan(
 ) -> FloatArray:
     """The ten least distances. Preparing the collection is not counted against the scan."""
     with execution(n_jobs) as run:
-        prepared = METRIC._native.prepare(METRIC._pack(queries), run)
-        return _core.search.nearest_neighbors(METRIC._native, collection, prepared, 10, run)[0]
+        prepared = METRIC.core.prepare(METRIC.pack(queries), run)
+        return _core.search.nearest_neighbors(METRIC.core, collection, prepared, 10, run)[0]
 
 
 def measure(
@@ -82,7 +82,7 @@ def main() -> None:
     }
 
     with execution() as run:
-        collection = METRIC._native.prepare(METRIC._pack(shapes), run)
+        collection = METRIC.core.prepare(METRIC.pack(shapes), run)
     truth = exact_scan(collection, queries, None)
     scan = best_time(lambda: exact_scan(collection, queries[:3], 1), repeats=1) / len(queries[:3])
     rows = [{"rerank": "exact scan", "ms a query": 1000 * scan}]

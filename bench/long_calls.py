@@ -21,7 +21,7 @@ from shapemetric import (
     distributed,
     permutation_test,
 )
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 Call = Callable[[], object]
 

@@ -9,8 +9,8 @@ from common import Row
 
 import shapemetric
 from shapemetric import ElasticMetric
-from shapemetric._arrays import FloatArray
 from shapemetric.datasets import make_letters
+from shapemetric.support.arrays import FloatArray
 
 
 def variance(metric: ElasticMetric, centre: FloatArray, outlines: FloatArray) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from common import randomise
 
 import shapemetric
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 
 def posed(shapes: shapemetric.Shapes, seed: int = 0) -> shapemetric.Shapes:

@@ -15,7 +15,7 @@ from outlines import posed
 from scipy.spatial.distance import cdist
 
 import shapemetric
-from shapemetric._arrays import FloatArray, IntArray
+from shapemetric.support.arrays import FloatArray, IntArray
 
 REFERENCES = 8, 16, 32, 64, 128, 256
 COMPONENTS = 4, 8, 16, 32, 64

@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 import shapemetric
 from shapemetric import ElasticMetric, NystromEmbedding, ProcrustesMetric, ShapePCA, Shapes
-from shapemetric._arrays import FloatArray
 from shapemetric.datasets import make_letters, make_phantom
+from shapemetric.support.arrays import FloatArray
 
 METRIC = ElasticMetric(closed=True)
 

@@ -5,7 +5,7 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from shapemetric import ElasticMetric, ProcrustesMetric, ShapeCVA
-from shapemetric._evaluation import evaluate
+from shapemetric.estimators.evaluation import evaluate
 from tests.landmark_samples import labelled, lobed_outlines
 
 PLAIN = ProcrustesMetric()

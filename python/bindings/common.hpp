@@ -21,6 +21,9 @@ void bind_curves(py::module_ module);
 void bind_curve_statistics(py::module_& module);
 void bind_curve_sets(py::module_ module);
 void bind_landmarks(py::module_ module);
+void bind_masks(py::module_ module);
+void bind_statistics(py::module_ module);
+void bind_faces(py::module_ module);
 void bind_search(py::module_ module);
 void bind_storage(py::module_ module);
 

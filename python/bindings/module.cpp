@@ -6,6 +6,9 @@ PYBIND11_MODULE(_core, module) {
   bind_curves(module.def_submodule("curves"));
   bind_curve_sets(module.def_submodule("curve_sets"));
   bind_landmarks(module.def_submodule("landmarks"));
+  bind_masks(module.def_submodule("masks"));
+  bind_statistics(module.def_submodule("statistics"));
+  bind_faces(module.def_submodule("faces"));
   bind_search(module.def_submodule("search"));
   bind_storage(module.def_submodule("storage"));
 }

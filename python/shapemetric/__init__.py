@@ -41,34 +41,59 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from shapemetric import datasets, distributed, plot
-    from shapemetric._saving import load
     from shapemetric.estimators.classifier import ShapeClassifier
     from shapemetric.estimators.cva import ShapeCVA
     from shapemetric.estimators.embedding import NystromEmbedding
     from shapemetric.estimators.index import ShapeIndex
     from shapemetric.estimators.learner import ProcrustesMetricLearner
     from shapemetric.estimators.pca import ShapePCA
+    from shapemetric.estimators.saving import load
     from shapemetric.faces import facial_curves
     from shapemetric.io import read, write
-    from shapemetric.missing import estimate_missing
-    from shapemetric.permutation import PermutationTest, permutation_test
+    from shapemetric.statistics.missing import estimate_missing
+    from shapemetric.statistics.permutation import PermutationTest, permutation_test
 else:
     # Loaded on first use, so that importing the package loads only NumPy and the extension.
     _LAZY = {
         "NystromEmbedding": "estimators.embedding",
-        "PermutationTest": "permutation",
+        "PermutationTest": "statistics.permutation",
         "ProcrustesMetricLearner": "estimators.learner",
         "ShapeCVA": "estimators.cva",
         "ShapeClassifier": "estimators.classifier",
         "ShapeIndex": "estimators.index",
         "ShapePCA": "estimators.pca",
-        "estimate_missing": "missing",
+        "estimate_missing": "statistics.missing",
         "facial_curves": "faces",
-        "load": "_saving",
-        "permutation_test": "permutation",
+        "load": "estimators.saving",
+        "permutation_test": "statistics.permutation",
         "read": "io",
+        "from_masks": "io",
+        "measure": "statistics.measurements",
+        **dict.fromkeys(
+            (
+                "LinearModel",
+                "find_outliers",
+                "linear_model",
+                "modularity",
+                "phylogenetic_signal",
+                "slide_landmarks",
+                "symmetry",
+                "two_block_pls",
+            ),
+            "statistics",
+        ),
         "write": "io",
     }
+
+    def _deferred(module: str, name: str) -> object:
+        def call(*arguments: object, **options: object) -> object:
+            function = getattr(_importlib.import_module(f"{__name__}.{module}"), name)
+            return function(*arguments, **options)
+
+        return staticmethod(call)
+
+    Shapes.write_frame = _deferred("io.tables.exporting", "to_frame")
+    Shapes.read_frame = _deferred("io.reading", "read_frame")
 
     def __getattr__(name: str) -> object:
         if name in _LAZY:

@@ -10,7 +10,7 @@ import shapemetric
 from shapemetric import ElasticMetric, ProcrustesMetric, Shapes
 from shapemetric.cli import main
 from shapemetric.cli.commands import distances
-from shapemetric.distributed import _matrix
+from shapemetric.distributed import matrix as matrix_module
 from tests.families import FAMILIES
 
 X = FAMILIES["closed"].shapes(6)
@@ -74,7 +74,7 @@ def test_the_same_command_resumes_and_another_is_refused(monkeypatch, capsys):
     assert main([*command, "--reflection"]) == 1
     assert "different metric" in capsys.readouterr().err
 
-    monkeypatch.setattr(_matrix, "tile_distances", stop)
+    monkeypatch.setattr(matrix_module, "tile_distances", stop)
     assert main(command) == 0
     assert_array_equal(parse(Path("d.csv").read_text(encoding="utf-8"))[2], EXPECTED)
 

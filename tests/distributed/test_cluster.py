@@ -9,7 +9,9 @@ from numpy.testing import assert_array_equal
 import shapemetric
 from shapemetric import NystromEmbedding, ShapeIndex, Shapes, distributed
 from shapemetric.cli import main
-from shapemetric.distributed import _estimators, _matrix, _workers
+from shapemetric.distributed import estimators as estimators_module
+from shapemetric.distributed import matrix as matrix_module
+from shapemetric.distributed import workers as workers_module
 from tests.families import FAMILIES
 
 dask = pytest.importorskip("dask")
@@ -44,7 +46,7 @@ def killed(client, monkeypatch):
     """Kills one worker's process once five results are in, and gains its id."""
     client.wait_for_workers(2, timeout=120)
     victim = min(client.run(os.getpid).values())
-    victims, original = [], _workers.DaskWorkers.run
+    victims, original = [], workers_module.DaskWorkers.run
 
     def run(self, tasks):
         for count, result in enumerate(original(self, tasks), 1):
@@ -54,7 +56,7 @@ def killed(client, monkeypatch):
             yield result
         assert count > 40, "too few tasks were left for the kill to matter"
 
-    monkeypatch.setattr(_workers.DaskWorkers, "run", run)
+    monkeypatch.setattr(workers_module.DaskWorkers, "run", run)
     return victims
 
 
@@ -98,7 +100,7 @@ def test_no_client_means_this_process():
 
 
 def test_local_work_resumes_on_the_cluster_by_its_address(client, tmp_path, monkeypatch):
-    written, original = [], _matrix.Checkpoint.write
+    written, original = [], matrix_module.Checkpoint.write
 
     def write(self, tiling, tile, values):
         original(self, tiling, tile, values)
@@ -106,7 +108,7 @@ def test_local_work_resumes_on_the_cluster_by_its_address(client, tmp_path, monk
         if len(written) in (3, 8):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(_matrix.Checkpoint, "write", write)
+    monkeypatch.setattr(matrix_module.Checkpoint, "write", write)
     options = {"path": tmp_path / "d.npy", "tile_size": 12}
     for where in (None, client):
         with pytest.raises(KeyboardInterrupt):
@@ -125,8 +127,10 @@ def test_local_work_resumes_on_the_cluster_by_its_address(client, tmp_path, monk
 def test_the_commands_take_a_scheduler(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("shapes.npy", X[:12])
-    calls, original = [], _workers.DaskWorkers.run
-    monkeypatch.setattr(_workers.DaskWorkers, "run", lambda *a: calls.append(1) or original(*a))
+    calls, original = [], workers_module.DaskWorkers.run
+    monkeypatch.setattr(
+        workers_module.DaskWorkers, "run", lambda *a: calls.append(1) or original(*a)
+    )
     scheduler = ["--scheduler", client.scheduler.address]
 
     assert main(["distances", "shapes.npy", "-o", "d.npy", *scheduler]) == 0
@@ -146,7 +150,7 @@ def test_a_workers_error_reaches_the_caller(client):
 
 
 def test_a_worker_of_another_version_is_refused(client, monkeypatch):
-    monkeypatch.setattr(_workers, "__version__", "99")
+    monkeypatch.setattr(workers_module, "__version__", "99")
     with pytest.raises(ValueError, match=r"a worker has shapemetric .*, but the client has 99"):
         distributed.pairwise(METRIC, X[:3], client=client)
 
@@ -177,7 +181,7 @@ def test_a_matrix_survives_a_killed_worker(client, killed, tmp_path):
 
 
 def test_an_index_survives_a_killed_worker(client, killed, tmp_path, monkeypatch):
-    monkeypatch.setattr(_estimators, "TASK_BYTES", 1)
+    monkeypatch.setattr(estimators_module, "TASK_BYTES", 1)
     there, here = (ShapeIndex(METRIC, n_references=8, random_state=0) for _ in "ab")
     distributed.fit(there, X, LABELS, client=client)
     assert killed

@@ -9,8 +9,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from shapemetric import ElasticMetric, ProcrustesMetric, Shapes, distributed
-from shapemetric.distributed import _checkpoint, _matrix
-from shapemetric.distributed._tiles import Tiling
+from shapemetric.distributed import checkpoint as checkpoint_module
+from shapemetric.distributed import matrix as matrix_module
+from shapemetric.distributed.tiles import Tiling
 from tests.families import FAMILIES
 
 METRIC = FAMILIES["closed"].metric
@@ -21,19 +22,19 @@ Y = FAMILIES["closed"].shapes(7, seed=1)
 @pytest.fixture
 def computed(monkeypatch):
     """Gains an entry for each tile that is computed."""
-    tiles, original = [], _matrix.tile_distances
+    tiles, original = [], matrix_module.tile_distances
 
     def spy(*arguments):
         tiles.append(original(*arguments))
         return tiles[-1]
 
-    monkeypatch.setattr(_matrix, "tile_distances", spy)
+    monkeypatch.setattr(matrix_module, "tile_distances", spy)
     return tiles
 
 
 def interrupt(path, metric=METRIC, x=X, y=None, tiles=4):
     """Leave `tiles` tiles of side 4 on the disk."""
-    allowed, original = iter(range(tiles)), _matrix.tile_distances
+    allowed, original = iter(range(tiles)), matrix_module.tile_distances
 
     def limited(*arguments):
         if next(allowed, None) is None:
@@ -41,7 +42,7 @@ def interrupt(path, metric=METRIC, x=X, y=None, tiles=4):
         return original(*arguments)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_matrix, "tile_distances", limited)
+        patch.setattr(matrix_module, "tile_distances", limited)
         with pytest.raises(KeyboardInterrupt):
             distributed.pairwise(metric, x, y, path=path, tile_size=4)
 
@@ -90,15 +91,15 @@ def test_chosen_tiles_cover_the_matrix_once_within_their_limits(seed):
 KILLED_WITHOUT_DASK = """
 import os, pickle, signal, sys
 sys.modules["dask"] = sys.modules["distributed"] = None
-from shapemetric.distributed import _checkpoint, pairwise
+from shapemetric.distributed import checkpoint as checkpoint_module, pairwise
 
-original = _checkpoint.Checkpoint.write
+original = checkpoint_module.Checkpoint.write
 def write(self, tiling, tile, values):
     if tile.number == 6:  # Die with rubbish on the disk where this tile belongs.
-        _checkpoint._sync = lambda file: (file.flush(), os.kill(os.getpid(), signal.SIGKILL))
+        checkpoint_module._sync = lambda file: (file.flush(), os.kill(os.getpid(), signal.SIGKILL))
         values = values + 1
     original(self, tiling, tile, values)
-_checkpoint.Checkpoint.write = write
+checkpoint_module.Checkpoint.write = write
 pairwise(*pickle.load(sys.stdin.buffer), path=sys.argv[1], tile_size=4)
 """
 
@@ -121,7 +122,7 @@ def test_a_full_disk_keeps_the_finished_tiles(tmp_path, monkeypatch, computed):
         if len(computed) == 3:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(_checkpoint, "_sync", sync)
+    monkeypatch.setattr(checkpoint_module, "_sync", sync)
     with pytest.raises(OSError, match="No space"):
         distributed.pairwise(METRIC, X, Y, path=tmp_path / "d.npy", tile_size=4)
     resumed = distributed.pairwise(METRIC, X, Y, path=tmp_path / "d.npy")
@@ -163,7 +164,7 @@ def test_other_weights_are_another_metric(tmp_path):
 
 def test_another_version_is_refused(tmp_path, monkeypatch):
     interrupt(tmp_path / "d.npy")
-    monkeypatch.setattr(_matrix, "__version__", "99")
+    monkeypatch.setattr(matrix_module, "__version__", "99")
     with pytest.raises(ValueError, match="different version"):
         distributed.pairwise(METRIC, X, path=tmp_path / "d.npy")
 
@@ -189,14 +190,14 @@ def test_an_edited_tile_size_is_refused(side, tmp_path):
 
 def test_a_matrix_beyond_the_disk_or_the_memory_is_refused(tmp_path):
     triangles = np.broadcast_to([[0.0, 0], [1, 0], [0, 1]], (10**6, 3, 2))
-    job = _matrix.MatrixJob(ProcrustesMetric(), triangles, None)
+    job = matrix_module.MatrixJob(ProcrustesMetric(), triangles, None)
     with pytest.raises(ValueError, match=r"needs 8000\.0 GB, but this machine"):
         job.to_memory(None)
     with pytest.MonkeyPatch.context() as patch:
-        usage = _checkpoint.shutil.disk_usage(tmp_path)._replace(free=10**9)
-        patch.setattr(_checkpoint.shutil, "disk_usage", lambda _: usage)
+        usage = checkpoint_module.shutil.disk_usage(tmp_path)._replace(free=10**9)
+        patch.setattr(checkpoint_module.shutil, "disk_usage", lambda _: usage)
         with pytest.raises(ValueError, match=r"needs 8000\.0 GB, but .* has 1\.0 GB free"):
-            job.to_disk(None, _checkpoint.Checkpoint(tmp_path / "d.npy"))
+            job.to_disk(None, checkpoint_module.Checkpoint(tmp_path / "d.npy"))
     assert not list(tmp_path.iterdir())
 
 

@@ -28,7 +28,7 @@ def direction(points, rng):
 
 def cost(X, y, A, reflection=False):
     native = ProcrustesMetricLearner(reflection=reflection)._native()
-    return native.cost(ProcrustesMetric()._pack(X), y.tolist(), A, _core.Execution(1, None))
+    return native.cost(ProcrustesMetric().pack(X), y.tolist(), A, _core.Execution(1, None))
 
 
 @pytest.mark.parametrize("dim", [2, 3, 4])

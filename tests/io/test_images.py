@@ -148,7 +148,7 @@ def test_an_image_past_the_limit_is_refused_by_its_header(tmp_path, side):
 
 
 def test_a_stack_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("shapemetric.io.images.MAX_BYTES", 20_000)
+    monkeypatch.setattr("shapemetric.io.images.pictures.MAX_BYTES", 20_000)
     tifffile.imwrite(tmp_path / "a.tif", np.stack([GREY] * 5))
     with pytest.raises(ValueError, match="unpacks to 24,000 bytes"):
         shapemetric.read(tmp_path / "a.tif")

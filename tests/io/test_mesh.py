@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from shapemetric.datasets import make_face
-from shapemetric.io.mesh import read_mesh
+from shapemetric.io.formats.mesh import read_mesh
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import shapemetric
 from shapemetric import Shapes
-from shapemetric._atomic import atomic_path
 from shapemetric.cli import main
+from shapemetric.support.atomic import atomic_path
 
 TARGETS = [("a.tps", None), ("a.npz", None), ("a.csv", "wide"), ("a.csv", "long"), ("a.tsv", None)]
 WORDS = st.text("aé0159 ,;=+-@'\"#._/\\", min_size=1, max_size=6).filter(lambda s: s == s.strip())

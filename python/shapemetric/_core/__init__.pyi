@@ -1,12 +1,15 @@
 from collections.abc import Callable, Sequence
 from typing import overload
 
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 from . import curve_sets as curve_sets
 from . import curves as curves
+from . import faces as faces
 from . import landmarks as landmarks
+from . import masks as masks
 from . import search as search
+from . import statistics as statistics
 from . import storage as storage
 
 def available_threads() -> int: ...

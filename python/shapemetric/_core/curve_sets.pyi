@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 from . import Alignment, Metric, Shape
 from .curves import ElasticMetric

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import overload
 
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 from . import Alignment, Execution, Metric, Shape, Shapes
 

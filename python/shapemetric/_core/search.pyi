@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import overload
 
-from shapemetric._arrays import FloatArray, IntArray
+from shapemetric.support.arrays import FloatArray, IntArray
 
 from . import Execution, Metric, PreparedShapes, Shape, Shapes
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from shapemetric._atomic import atomic_path
+from shapemetric.support.atomic import atomic_path
 
 # The arguments, of any command, that name files.
 _READ = ("inputs", "queries", "against", "index", "model", "label_table")

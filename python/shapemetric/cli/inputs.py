@@ -86,7 +86,7 @@ def read_inputs(paths: Sequence[str | os.PathLike[str]], arguments: argparse.Nam
     if not options.pop("estimate_missing", False):
         return read(paths, **options)
 
-    from shapemetric.missing import estimate_missing
+    from shapemetric.statistics.missing import estimate_missing
 
     drop = options.pop("drop_incomplete", False)
     reflection = getattr(arguments, "reflection", False)

@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.elastic import ElasticMetric
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Any]"
 _FEWEST_TRACED = 20

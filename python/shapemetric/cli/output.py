@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 
-from shapemetric._atomic import atomic_path
+from shapemetric.support.atomic import atomic_path
 
 
 def write_csv(
@@ -13,7 +13,7 @@ def write_csv(
     path: str | os.PathLike[str] | None = None,
 ) -> None:
     """Write a table to ``path``, atomically, or to standard output if it is None."""
-    from shapemetric.io.spreadsheet import write_rows
+    from shapemetric.io.tables.spreadsheet import write_rows
 
     if path is None:
         write_rows(sys.stdout, header, rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray, IntArray, as_integer
+from shapemetric.support.arrays import FloatArray, IntArray, as_integer
 
 # Mirrored Gaussian bumps, in millimetres: x, y, half-width, half-height, height.
 _FEATURES = np.array(

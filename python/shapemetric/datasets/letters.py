@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray
 
 # The rest of matplotlib's fonts hold symbols in the letters' places.
 _TEXT_FONTS = (

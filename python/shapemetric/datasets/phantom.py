@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shapemetric._arrays import as_integer
 from shapemetric._core import check_memory
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import as_integer
 
 _SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 _SPREAD = np.array([[0.0], [0.3], [0.05], [0.05]])

@@ -4,7 +4,7 @@ Each function gives the same result as the method that it is named after. With `
 workers of a Dask cluster do the work; that needs the ``dask`` extra, and nothing else here does.
 """
 
-from shapemetric.distributed._estimators import add, fit, transform
-from shapemetric.distributed._matrix import pairwise
+from shapemetric.distributed.estimators import add, fit, transform
+from shapemetric.distributed.matrix import pairwise
 
 __all__ = ["add", "fit", "pairwise", "transform"]

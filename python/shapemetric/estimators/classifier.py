@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, IntArray, as_integer
-from shapemetric._execution import execution
-from shapemetric.estimators._labels import reusable
-from shapemetric.estimators._supervised import MetricClassifier
+from shapemetric.estimators.labels import reusable
 from shapemetric.estimators.learner import ProcrustesMetricLearner
+from shapemetric.estimators.supervised import MetricClassifier
 from shapemetric.metrics.base import Metric, warn_not_converged
 from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
+from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer
+from shapemetric.support.execution import execution
 
 __all__ = ["ShapeClassifier"]
 
@@ -77,7 +77,7 @@ class ShapeClassifier(MetricClassifier):
         voters = as_integer(self.n_neighbors, "n_neighbors", 1)
         shapes, codes = self._fit_metric(reusable(X), y)
         with execution(self.n_jobs) as run:
-            references = self.metric_._native.prepare(shapes, run)
+            references = self.metric_.core.prepare(shapes, run)
         if self.learner_ is None:
             warn_if_mirrored(self.metric_, shapes, self.n_jobs)
         exemplar = self._one_handed_exemplar(shapes)
@@ -97,7 +97,7 @@ class ShapeClassifier(MetricClassifier):
         The indices are into the training shapes or, with ``rule="mean"``, into ``classes_``.
         """
         check_is_fitted(self)
-        native, shapes = self.metric_._native, self.metric_._pack(X)
+        native, shapes = self.metric_.core, self.metric_.pack(X)
         references = _core.PreparedShapes(self._references)
         with execution(self.n_jobs, self.progress, "classifying") as run:
             queries = native.prepare(shapes, run, references)
@@ -132,11 +132,11 @@ class ShapeClassifier(MetricClassifier):
         means = _core.Shapes()
         with execution(self.n_jobs, self.progress, "class means") as run:
             for label, sample in zip(self.classes_.tolist(), members, strict=True):
-                mean = self.metric_._native.mean(sample, run)
+                mean = self.metric_.core.mean(sample, run)
                 if not mean.converged:
                     warn_not_converged(f"the mean of class {label!r}", mean.iterations)
                 means.append(_core.Shape(mean.points, offsets=mean.offsets))
-            return self.metric_._native.prepare(means, run)
+            return self.metric_.core.prepare(means, run)
 
     def _one_handed_exemplar(self, shapes: _core.Shapes) -> FloatArray | None:
         """A training shape, if they are landmarks and no other is its mirror image."""

@@ -9,13 +9,13 @@ from scipy.special import softmax
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shapemetric._arrays import Collection, FloatArray
-from shapemetric._execution import interruptible
-from shapemetric.estimators._labels import reusable
-from shapemetric.estimators._supervised import MetricClassifier
+from shapemetric.estimators.labels import reusable
 from shapemetric.estimators.learner import ProcrustesMetricLearner
+from shapemetric.estimators.supervised import MetricClassifier
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.procrustes import warn_if_mirrored
+from shapemetric.support.arrays import Collection, FloatArray
+from shapemetric.support.execution import interruptible
 
 __all__ = ["ShapeCVA"]
 
@@ -130,7 +130,7 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
         check_is_fitted(self)
         X, metric = reusable(X), self.metric_
         vectors = metric.to_tangent(self.mean_, X, n_jobs=self.n_jobs, progress=self.progress)
-        warn_if_mirrored(metric, metric._pack(X), self.n_jobs, self.mean_)
+        warn_if_mirrored(metric, metric.pack(X), self.n_jobs, self.mean_)
         variates: FloatArray = (vectors - self._centre) @ self.scalings_
         return variates
 

@@ -9,10 +9,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, as_flag, as_integer
-from shapemetric._execution import execution
-from shapemetric._saving import Saveable, wrap_metric
+from shapemetric.estimators.saving import Saveable, wrap_metric
 from shapemetric.metrics.base import Metric
+from shapemetric.support.arrays import Collection, FloatArray, as_flag, as_integer
+from shapemetric.support.execution import execution
 
 __all__ = ["NystromEmbedding"]
 
@@ -140,23 +140,23 @@ class NystromEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Embedd
         """Choose the references from ``X``. ``y`` is ignored."""
         options = self._options()
         with execution(self.n_jobs, self.progress, "references") as run:
-            prepared = self.metric._native.prepare(self.metric._pack(X), run)
+            prepared = self.metric.core.prepare(self.metric.pack(X), run)
             return self._adopt(
-                _core.search.NystromEmbedding(self.metric._native, prepared, options, run)
+                _core.search.NystromEmbedding(self.metric.core, prepared, options, run)
             )
 
     def transform(self, X: Collection) -> FloatArray:
         """The coordinates, (len(X), n_components_)."""
         check_is_fitted(self)
         with execution(self.n_jobs, self.progress, "embedding") as run:
-            return self._embed(self._native.prepare(self._metric._pack(X), run), run)
+            return self._embed(self._native.prepare(self._metric.pack(X), run), run)
 
     def fit_transform(self, X: Collection, y: object = None) -> FloatArray:
         """``fit`` and then ``transform``, computing no distance twice."""
         options = self._options()
         with execution(self.n_jobs, self.progress, "embedding") as run:
             native, coordinates = _core.search.fit_transform(
-                self.metric._native, self.metric._pack(X), options, run
+                self.metric.core, self.metric.pack(X), options, run
             )
         self._adopt(native)
         return coordinates

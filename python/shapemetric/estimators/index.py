@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, IntArray, as_flag, as_integer
-from shapemetric._execution import execution
-from shapemetric.estimators import _index_labels
+from shapemetric.estimators import index_labels
 from shapemetric.estimators.embedding import EmbeddingEstimator, NystromEmbedding
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_flag, as_integer
+from shapemetric.support.execution import execution
 
 __all__ = ["ShapeIndex"]
 
@@ -54,17 +54,17 @@ class ShapeIndex(EmbeddingEstimator):
         ``y`` holds the labels; ``Shapes`` bring their own, and their names.
         """
         options = self._options()
-        packed = self.metric._pack(X)
-        labels = _index_labels.to_core(X, y, len(packed))
+        packed = self.metric.pack(X)
+        labels = index_labels.to_core(X, y, len(packed))
         with execution(self.n_jobs, self.progress, "index") as run:
-            native = _core.search.ShapeIndex(self.metric._native, packed, labels, options, run)
+            native = _core.search.ShapeIndex(self.metric.core, packed, labels, options, run)
         return self._adopt(native)
 
     def add(self, X: Collection, y: ArrayLike | None = None) -> Self:
         """Give ``X`` the next indices. The references stay, so fit on typical shapes."""
         packed = self._pack(X)
         with execution(self.n_jobs, self.progress, "index") as run:
-            self._native.add(packed, _index_labels.to_core(X, y, len(packed)), run)
+            self._native.add(packed, index_labels.to_core(X, y, len(packed)), run)
         return self
 
     def search(
@@ -114,7 +114,7 @@ class ShapeIndex(EmbeddingEstimator):
         stored = [self._native.shape(i) for i in rows]
         labels = self.labels_
         return Shapes(
-            [self.embedding_._metric._unpack_one(shape) for shape in stored],
+            [self.embedding_._metric.unpack_one(shape) for shape in stored],
             names=[shape.name or str(i) for i, shape in zip(rows, stored, strict=True)],
             labels=None if labels is None else labels[rows],
         )
@@ -132,7 +132,7 @@ class ShapeIndex(EmbeddingEstimator):
     @property
     def labels_(self) -> NDArray[Any] | None:
         labels: NDArray[Any] | None = self._column(
-            "labels", lambda: _index_labels.from_core(self._native.labels())
+            "labels", lambda: index_labels.from_core(self._native.labels())
         )
         return labels
 
@@ -147,7 +147,7 @@ class ShapeIndex(EmbeddingEstimator):
 
     def _pack(self, X: Collection) -> _core.Shapes:
         check_is_fitted(self)
-        return self.embedding_._metric._pack(X)
+        return self.embedding_._metric.pack(X)
 
     def _fit(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
         """``fit``, with the coordinates from ``embed``."""
@@ -190,8 +190,8 @@ def _append(
     embed: Embed,
 ) -> None:
     with execution(embedding.n_jobs) as run:
-        prepared = embedding._native.prepare(embedding._metric._pack(X), run)
-    labels = _index_labels.to_core(X, y, len(prepared))
+        prepared = embedding._native.prepare(embedding._metric.pack(X), run)
+    labels = index_labels.to_core(X, y, len(prepared))
     names = [str(name) for name in getattr(X, "names", ())]
     if len(prepared):
         native.append(prepared, embed(embedding, prepared), names, labels)

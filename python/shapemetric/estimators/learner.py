@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, as_flag, as_integer
-from shapemetric._execution import execution
-from shapemetric._saving import Fields, Saveable
-from shapemetric.estimators._labels import encode_classes
+from shapemetric.estimators.labels import encode_classes
+from shapemetric.estimators.saving import Fields, Saveable
 from shapemetric.metrics.base import warn_not_converged
 from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
+from shapemetric.support.arrays import Collection, FloatArray, as_flag, as_integer
+from shapemetric.support.execution import execution
 
 __all__ = ["ProcrustesMetricLearner"]
 
@@ -114,7 +114,7 @@ class ProcrustesMetricLearner(
         """Learn from landmarks ``X`` and their classes ``y``, by default ``X.labels``."""
         native = self._native()
         plain = ProcrustesMetric(reflection=self.reflection)
-        shapes = plain._pack(X)
+        shapes = plain.pack(X)
         classes, codes = encode_classes(X, y, len(shapes))
         warn_if_mirrored(plain, shapes, self.n_jobs)
         with execution(self.n_jobs, self.progress, "learning") as run:
@@ -149,7 +149,7 @@ class ProcrustesMetricLearner(
         metric = self.metric_
         with execution(self.n_jobs) as run:
             shapes = _core.landmarks.transformed_landmarks(
-                metric._native, self.eigenvectors_, self.mean_, metric._pack(X), run
+                metric.core, self.eigenvectors_, self.mean_, metric.pack(X), run
             )
         return shapes.block() if len(shapes) else np.empty((0, *self.mean_[1:].shape))
 

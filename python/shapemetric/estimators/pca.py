@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted
 
-from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers
-from shapemetric._execution import interruptible
-from shapemetric._saving import Fields, Saveable
+from shapemetric.estimators.saving import Fields, Saveable
 from shapemetric.metrics.base import Metric
+from shapemetric.support.arrays import Collection, FloatArray, as_integer, as_numbers
+from shapemetric.support.execution import interruptible
 
 __all__ = ["ShapePCA"]
 

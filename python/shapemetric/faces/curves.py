@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapemetric._arrays import FloatArray, as_integer, as_numbers
 from shapemetric.faces import surface
 from shapemetric.faces.cutting import radial_curves
 from shapemetric.faces.frame import Frame
 from shapemetric.faces.locating import locate
+from shapemetric.support.arrays import FloatArray, as_integer, as_numbers
 
 _RADIUS = 75.0  # In the template's millimetres.
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.faces.depth import DepthImage, expand
+from shapemetric.support.arrays import FloatArray, IntArray
 
 #: Points of a half-plane: the distance from the z axis, plus i z.
 _Planar: TypeAlias = NDArray[np.complex128]

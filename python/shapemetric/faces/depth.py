@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from shapemetric._arrays import FloatArray, IntArray
+from shapemetric.support.arrays import FloatArray, IntArray
 
 
 def expand(counts: IntArray) -> tuple[IntArray, IntArray]:

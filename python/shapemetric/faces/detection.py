@@ -6,11 +6,11 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.faces import template
 from shapemetric.faces.depth import DepthImage
 from shapemetric.faces.frame import STEP_SIZES, Frame
 from shapemetric.faces.surface import NoFaceError
+from shapemetric.support.arrays import FloatArray, IntArray
 
 _PIXELS = 100
 _REACHES = (2, 3, 4, 6, 8, 11, 16, 23, 32)  # In pixels. Each stands for _NOSE_REACH in turn.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 #: The typical sizes of a turn (radians), a shift (mm) and a growth, which damp the fits' steps.
 STEP_SIZES = np.array([0.3, 0.3, 0.3, 10, 10, 10, 0.15])

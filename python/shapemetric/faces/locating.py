@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.faces.detection import detect
 from shapemetric.faces.frame import Frame
 from shapemetric.faces.pose import settle
 from shapemetric.faces.surface import NoFaceError
+from shapemetric.support.arrays import FloatArray, IntArray
 
 _SURE, _POSSIBLE = 0.85, 0.74  # Likenesses to the template.
 # A turned nose can hide against the cheek, or stand at the rim of a scan that lacks a side.

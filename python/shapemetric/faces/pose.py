@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.faces import template
 from shapemetric.faces.depth import DepthImage
 from shapemetric.faces.frame import STEP_SIZES, Frame
 from shapemetric.faces.surface import NoFaceError
+from shapemetric.support.arrays import FloatArray, IntArray
 
 # Lengths are in the template's millimetres.
 _BOX = np.array([[-64.0, -34.0], [64.0, 88.0]])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from shapemetric._arrays import FloatArray, IntArray, as_numbers
+from shapemetric.support.arrays import FloatArray, IntArray, as_numbers
 
 _LEAST_TRIANGLES = 100
 

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 
 def depth(x: FloatArray, y: FloatArray) -> FloatArray:

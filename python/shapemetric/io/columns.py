@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from shapemetric.io.problems import listing, refusal
+from shapemetric.io.problems import refusal
 from shapemetric.io.text import is_missing
+from shapemetric.support.wording import listing, simplified
 
 _SUFFIX = re.compile(
     r"\.(?:jpe?g|png|gif|tiff?|bmp|p[bgnp]m|webp|tps|nts|dta|txt|[ct]sv|fcsv|(?:mrk\.)?json|roi"
@@ -26,10 +27,6 @@ def natural_key(text: str) -> list[Any]:
     """Sorts 'wing2' before 'Wing10'."""
     parts = re.split(r"([0-9]{1,100})", text.casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)]
-
-
-def simplified(header: str) -> str:
-    return re.sub(r"[\W_]+", "", header.casefold())
 
 
 def find_column(source: object, headers: Sequence[str], wanted: str) -> int:

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shapemetric.io.columns import bare_name, gather, natural_key
-from shapemetric.io.formats import IMAGES, SUFFIXES, TABLES, read_file
+from shapemetric.io.dispatch import IMAGES, SUFFIXES, TABLES, read_file
 from shapemetric.io.options import Options
-from shapemetric.io.problems import NotShapesError, listing, notice, refusal
+from shapemetric.io.problems import NotShapesError, notice, refusal
 from shapemetric.shapes import Shapes
+from shapemetric.support.wording import listing
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "icon\r")
 _CHOOSE = "choose files with a pattern such as include='*.png' (--include)"

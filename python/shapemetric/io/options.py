@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
-from shapemetric._arrays import as_flag, as_integer
+from shapemetric.support.arrays import as_flag, as_integer
 
 CHOICES = {
     "curves": ("joined", "separate", "appended"),

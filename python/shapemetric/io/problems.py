@@ -3,9 +3,11 @@
 import logging
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from shapemetric.support.wording import excerpt
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 20_000_000
@@ -26,16 +28,6 @@ def refusal(source: object, message: str, line: int | None = None) -> ReadError:
 
 def notice(source: object, message: str) -> None:
     warnings.warn(f"{source}: {message}", stacklevel=2)
-
-
-def listing(items: Sequence[object], most: int = 10) -> str:
-    """The first items, quoted, and how many more there are."""
-    shown = ", ".join(f"'{excerpt(str(item), 120)}'" for item in items[:most])
-    return shown + (f" and {len(items) - most} more" if len(items) > most else "")
-
-
-def excerpt(text: str, most: int = 60) -> str:
-    return text if len(text) <= most else f"{text[:most]}..."
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from shapemetric._arrays import as_flag
 from shapemetric.io.folders import read_paths
-from shapemetric.io.frames import from_frame
-from shapemetric.io.labels import labelled
 from shapemetric.io.options import Options
+from shapemetric.io.tables.frames import from_frame
+from shapemetric.io.tables.joining import labelled
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import as_flag
 
 if TYPE_CHECKING:
     import pandas as pd

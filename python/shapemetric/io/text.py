@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from charset_normalizer import from_bytes
 
-from shapemetric._arrays import FloatArray
-from shapemetric.io.problems import MAX_BYTES, NotShapesError, excerpt, refusal
+from shapemetric.io.problems import MAX_BYTES, NotShapesError, refusal
+from shapemetric.support.arrays import FloatArray
+from shapemetric.support.wording import excerpt
 
 _MISSING = frozenset(
     ["", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "?", ".", "-"]

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from shapemetric._arrays import Collection, describe
-from shapemetric._atomic import atomic_path
-from shapemetric.io.frames import check_plain, write_table
-from shapemetric.io.npz import write_npz
-from shapemetric.io.tps_writer import write_tps
+from shapemetric.io.formats.npz import write_npz
+from shapemetric.io.formats.tps_writer import write_tps
+from shapemetric.io.tables.exporting import check_plain, write_table
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import Collection, describe
+from shapemetric.support.atomic import atomic_path
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 

@@ -11,9 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, as_integer, as_numbers, as_points, describe
-from shapemetric._execution import execution, interruptible
 from shapemetric.metrics.results import MeanShape
+from shapemetric.support.arrays import (
+    Collection,
+    FloatArray,
+    as_integer,
+    as_numbers,
+    as_points,
+    describe,
+)
+from shapemetric.support.execution import execution, interruptible
 
 
 def warn_not_converged(what: str, iterations: int, cause: str = "") -> None:
@@ -36,9 +43,13 @@ class Metric(ABC):
     def __init__(self, native: _core.Metric) -> None:
         object.__setattr__(self, "_native", native)
 
+    @property
+    def core(self) -> _core.Metric:
+        return self._native
+
     def distance(self, a: ArrayLike, b: ArrayLike) -> float:
         """The distance between two shapes."""
-        return self._native.distance(self._pack_one(a, 0), self._pack_one(b, 1))
+        return self._native.distance(self.pack_one(a, 0), self.pack_one(b, 1))
 
     @abstractmethod
     def align(self, a: ArrayLike, b: ArrayLike) -> Any:
@@ -55,29 +66,29 @@ class Metric(ABC):
         """The distances (len(X), len(Y)) between two collections, or within ``X``."""
         with execution(n_jobs, progress, "distances") as run:
             if Y is None:
-                return self._native.pairwise(self._pack(X), run)
-            return self._native.pairwise(self._pack(X), self._pack(Y), run)
+                return self._native.pairwise(self.pack(X), run)
+            return self._native.pairwise(self.pack(X), self.pack(Y), run)
 
     def geodesic(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> FloatArray:
         """(steps, points, dim): shapes along the shortest path, both ends included."""
-        ends = self._pack_one(a, 0), self._pack_one(b, 1)
+        ends = self.pack_one(a, 0), self.pack_one(b, 1)
         count = as_integer(steps, "steps", 2, 10_000)
-        return interruptible(lambda: self._unpack(self._native.geodesic(*ends, count)))
+        return interruptible(lambda: self.unpack(self._native.geodesic(*ends, count)))
 
     def mean(
         self, X: Collection, *, n_jobs: int | None = None, progress: bool = False
     ) -> MeanShape:
         """The shape with the least sum of squared distances to ``X``."""
         with execution(n_jobs, progress, "mean") as run:
-            mean = self._native.mean(self._pack(X), run)
+            mean = self._native.mean(self.pack(X), run)
         if not mean.converged:
             warn_not_converged("the mean shape", mean.iterations)
         return MeanShape(
-            self._unpack_one(_core.Shape(mean.points, offsets=mean.offsets)),
+            self.unpack_one(_core.Shape(mean.points, offsets=mean.offsets)),
             mean.variance,
             mean.iterations,
             mean.converged,
-            interruptible(lambda: self._unpack(mean.aligned)),
+            interruptible(lambda: self.unpack(mean.aligned)),
             mean.sizes.copy(),
         )
 
@@ -89,7 +100,7 @@ class Metric(ABC):
         Euclidean distances between the rows approximate the metric near ``base``.
         """
         with execution(n_jobs, progress, "tangent vectors") as run:
-            return self._native.to_tangent(self._pack_one(base, 0), self._pack(X), run)
+            return self._native.to_tangent(self.pack_one(base, 0), self.pack(X), run)
 
     def from_tangent(self, base: ArrayLike, vectors: ArrayLike) -> FloatArray:
         """(len(vectors), points, dim): the shapes that tangent vectors at ``base`` lead to."""
@@ -97,24 +108,24 @@ class Metric(ABC):
         if rows.ndim != 2 or len(rows) == 0:
             raise ValueError(f"vectors must be an array (n, coordinates), not {rows.shape}")
         with execution() as run:
-            return self._unpack(self._native.from_tangent(self._pack_one(base, 0), rows, run))
+            return self.unpack(self._native.from_tangent(self.pack_one(base, 0), rows, run))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that ``shapemetric.load`` reads."""
-        from shapemetric._saving import save_metric
+        from shapemetric.estimators.saving import save_metric
 
         save_metric(self, path)
 
     # Between Python's arrays and the core's shapes. A metric on other shapes overrides the _one
     # methods.
 
-    def _pack_one(self, shape: ArrayLike, index: int, name: str = "") -> _core.Shape:
+    def pack_one(self, shape: ArrayLike, index: int, name: str = "") -> _core.Shape:
         return _core.Shape(as_points(shape, describe(index, name)), name)
 
-    def _unpack_one(self, shape: _core.Shape) -> FloatArray:
+    def unpack_one(self, shape: _core.Shape) -> FloatArray:
         return shape.points
 
-    def _pack(self, X: Collection | _core.Shapes) -> _core.Shapes:
+    def pack(self, X: Collection | _core.Shapes) -> _core.Shapes:
         if isinstance(X, _core.Shapes):
             return X
         if not isinstance(X, Iterable) or isinstance(X, str | bytes):
@@ -124,14 +135,14 @@ class Metric(ABC):
         names = getattr(X, "names", None)
         packed = _core.Shapes()
         for index, shape in enumerate(X):
-            packed.append(self._pack_one(shape, index, "" if names is None else str(names[index])))
+            packed.append(self.pack_one(shape, index, "" if names is None else str(names[index])))
         return packed
 
     def _packs_blocks(self) -> bool:
-        return type(self)._pack_one is Metric._pack_one
+        return type(self).pack_one is Metric.pack_one
 
-    def _unpack(self, shapes: _core.Shapes) -> FloatArray:
-        first = self._unpack_one(shapes[0])
+    def unpack(self, shapes: _core.Shapes) -> FloatArray:
+        first = self.unpack_one(shapes[0])
         return shapes.block().reshape(len(shapes), *first.shape)
 
     # Value semantics, all from the constructor's arguments.

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, as_numbers, describe
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.elastic import ElasticMetric
 from shapemetric.metrics.results import Alignment
+from shapemetric.support.arrays import Collection, FloatArray, as_numbers, describe
 
 __all__ = ["CurveSetMetric"]
 
@@ -50,7 +50,7 @@ class CurveSetMetric(Metric):
 
     def align(self, a: ArrayLike, b: ArrayLike) -> list[Alignment | None]:
         """Each curve's alignment, or ``None`` where either shape lacks the curve."""
-        results = self._native.align(self._pack_one(a, 0), self._pack_one(b, 1))
+        results = self._native.align(self.pack_one(a, 0), self.pack_one(b, 1))
         return [None if result is None else Alignment._from_core(result) for result in results]
 
     def pairwise(
@@ -94,14 +94,14 @@ class CurveSetMetric(Metric):
         centroid = np.average((path[1:] + path[:-1]) / 2, axis=0, weights=steps)
         return centroid if self.metric.closed else curve[0], steps.sum()
 
-    def _pack_one(self, shape: ArrayLike, index: int, name: str = "") -> _core.Shape:
+    def pack_one(self, shape: ArrayLike, index: int, name: str = "") -> _core.Shape:
         curves = _as_curves(shape, describe(index, name))
         try:
             return _core.curve_sets.curve_set(curves, name)
         except ValueError as error:
             raise ValueError(f"{describe(index, name)}: {error}") from None
 
-    def _unpack_one(self, shape: _core.Shape) -> FloatArray:
+    def unpack_one(self, shape: _core.Shape) -> FloatArray:
         points = shape.points
         return points.reshape(len(shape.offsets) - 1, -1, points.shape[1])
 

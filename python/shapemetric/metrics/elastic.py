@@ -6,10 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
-from shapemetric._arrays import FloatArray, as_flag, as_integer
-from shapemetric._execution import interruptible
 from shapemetric.metrics.base import Metric, warn_not_converged
 from shapemetric.metrics.results import Alignment
+from shapemetric.support.arrays import FloatArray, as_flag, as_integer
+from shapemetric.support.execution import interruptible
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ class ElasticMetric(Metric):
         first at the end. With steps u and v between the rows of ``reference`` and ``aligned``,
         cos(distance) is the sum of u . v / sqrt(|u| |v|).
         """
-        return Alignment._from_core(self._native.align(self._pack_one(a, 0), self._pack_one(b, 1)))
+        return Alignment._from_core(self._native.align(self.pack_one(a, 0), self.pack_one(b, 1)))
 
     def straighten_path(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> StraightenedPath:
         """The shortest path from ``a`` to ``b`` through closed curves only, with its length.
@@ -123,12 +123,12 @@ class ElasticMetric(Metric):
         >>> metric.straighten_path(square, triangle).length > metric.distance(square, triangle)
         True
         """
-        ends = self._pack_one(a, 0), self._pack_one(b, 1)
+        ends = self.pack_one(a, 0), self.pack_one(b, 1)
         count = as_integer(steps, "steps", 2, 10_000)
         path = interruptible(lambda: _core.curves.straighten_path(self._native, *ends, count))
         if not path.converged:
             warn_not_converged("path straightening", path.iterations)
-        points = self._unpack(path.shapes)
+        points = self.unpack(path.shapes)
         return StraightenedPath(points, path.length, path.iterations, path.converged)
 
     def _arguments(self) -> dict[str, Any]:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
-from shapemetric._arrays import Collection, FloatArray, as_flag, as_numbers, describe
-from shapemetric._execution import execution, interruptible
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.results import Alignment, MeanShape
+from shapemetric.support.arrays import Collection, FloatArray, as_flag, as_numbers, describe
+from shapemetric.support.execution import execution, interruptible
 
 _MOST_NAMED = 20
 
@@ -62,7 +62,7 @@ class ProcrustesMetric(Metric):
 
         With ``D = reference - aligned``, the distance is ``sqrt(trace(D.T @ M @ D))``.
         """
-        return Alignment._from_core(self._native.align(self._pack_one(a, 0), self._pack_one(b, 1)))
+        return Alignment._from_core(self._native.align(self.pack_one(a, 0), self.pack_one(b, 1)))
 
     def mean(
         self, X: Collection, *, n_jobs: int | None = None, progress: bool = False
@@ -78,7 +78,7 @@ class ProcrustesMetric(Metric):
         >>> mean.aligned.shape, mean.sizes.round(2).tolist(), round(mean.variance, 9)
         ((2, 3, 2), [3.46, 6.93], 0.0)
         """
-        shapes = self._pack(X)
+        shapes = self.pack(X)
         mean = super().mean(shapes, n_jobs=n_jobs, progress=progress)  # type: ignore[arg-type]
         warn_if_mirrored(self, shapes, n_jobs)
         return mean

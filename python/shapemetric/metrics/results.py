@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from shapemetric import _core
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,13 +11,13 @@ Landmarks are joined by ``links``, pairs of row indices. By default faint lines 
 to guide the eye; ``links=[]`` draws none.
 """
 
-from shapemetric.plot._deformation import deformation
-from shapemetric.plot._face import face
-from shapemetric.plot._landmarks import importance, landmarks, transformed_landmark
-from shapemetric.plot._morphospace import morphospace
-from shapemetric.plot._pairs import alignment, geodesic
-from shapemetric.plot._sheets import hits, sheet
-from shapemetric.plot._variation import mean, modes
+from shapemetric.plot.configurations import importance, landmarks, transformed_landmark
+from shapemetric.plot.grids import deformation
+from shapemetric.plot.pairs import alignment, geodesic
+from shapemetric.plot.scans import face
+from shapemetric.plot.scores import morphospace
+from shapemetric.plot.sheets import hits, sheet
+from shapemetric.plot.variation import mean, modes
 
 __all__ = [
     "alignment",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapemetric._evaluation import Evaluation, evaluate
+from shapemetric.estimators.evaluation import Evaluation, evaluate
 from shapemetric.report.markup import Html, table, tag
 from shapemetric.report.sections import counted
 from shapemetric.report.study import SEED, Study

@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-from shapemetric.plot._style import printable
+from shapemetric.plot.style import printable
 
 
 class Html(str):

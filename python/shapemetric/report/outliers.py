@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray
+from shapemetric.support.arrays import FloatArray
 
 FEWEST_JUDGED = 3
 FEWEST_FOR_OWN_LIMIT = 10

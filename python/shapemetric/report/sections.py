@@ -5,10 +5,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from shapemetric import plot
-from shapemetric.plot._geometry import box, drawable, rank_of, view_of, visible_magnification
-from shapemetric.plot._layout import Scene, fitted
-from shapemetric.plot._pen import Pen, kind_of
-from shapemetric.plot._style import MOST_CLASSES, RED
+from shapemetric.plot.geometry import box, drawable, rank_of, view_of, visible_magnification
+from shapemetric.plot.layout import Scene, fitted
+from shapemetric.plot.pen import Pen, kind_of
+from shapemetric.plot.style import MOST_CLASSES, RED
 from shapemetric.report.markup import Html, picture, table, tag
 from shapemetric.report.outliers import FEWEST_FOR_OWN_LIMIT, FEWEST_JUDGED, find_outliers
 from shapemetric.report.study import Group, Study

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from shapemetric._arrays import FloatArray, IntArray
 from shapemetric.estimators.pca import ShapePCA
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.results import MeanShape
-from shapemetric.plot._geometry import most_complete
-from shapemetric.plot._pen import kind_of
-from shapemetric.plot._style import natural_order
+from shapemetric.plot.geometry import most_complete
+from shapemetric.plot.pen import kind_of
+from shapemetric.plot.style import natural_order
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray, IntArray
 
 SEED = 0
 _ROUNDING = 1e-6

@@ -24,9 +24,9 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric._saving import load
     from shapemetric.estimators.classifier import ShapeClassifier
     from shapemetric.estimators.cva import ShapeCVA
+    from shapemetric.estimators.saving import load
 
     model = load(arguments.model)
     if not isinstance(model, ShapeClassifier | ShapeCVA):

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shapemetric._arrays import FloatArray
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import (
     Subparsers,
@@ -15,6 +14,7 @@ from shapemetric.cli.options import (
     show_progress,
 )
 from shapemetric.cli.output import write_csv
+from shapemetric.support.arrays import FloatArray
 
 if TYPE_CHECKING:
     from shapemetric.shapes import Shapes
@@ -49,8 +49,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric.distributed._checkpoint import Checkpoint
-    from shapemetric.distributed._matrix import MatrixJob
+    from shapemetric.distributed.checkpoint import Checkpoint
+    from shapemetric.distributed.matrix import MatrixJob
 
     output: Path | None = arguments.output
     checkpoint = None

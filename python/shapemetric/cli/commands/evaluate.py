@@ -39,7 +39,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric._evaluation import evaluate
+    from shapemetric.estimators.evaluation import evaluate
 
     shapes, metric = read_labelled(arguments)
     results = evaluate(

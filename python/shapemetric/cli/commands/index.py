@@ -43,8 +43,8 @@ def register(subparsers: Subparsers) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from shapemetric import distributed
-    from shapemetric._arrays import as_integer
     from shapemetric.estimators.index import ShapeIndex
+    from shapemetric.support.arrays import as_integer
 
     components = arguments.components
     options = {

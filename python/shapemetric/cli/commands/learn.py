@@ -25,7 +25,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric._evaluation import make_classifier
+    from shapemetric.estimators.evaluation import make_classifier
     from shapemetric.metrics.procrustes import ProcrustesMetric
 
     shapes, metric = read_labelled(arguments)

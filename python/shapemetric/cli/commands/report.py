@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapemetric._arrays import describe
-from shapemetric._atomic import atomic_path
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.labelled import groups_from
 from shapemetric.cli.options import (
@@ -18,6 +16,8 @@ from shapemetric.cli.options import (
     metric_from,
     show_progress,
 )
+from shapemetric.support.arrays import describe
+from shapemetric.support.atomic import atomic_path
 
 if TYPE_CHECKING:
     from shapemetric.shapes import Shapes
@@ -100,7 +100,7 @@ def _as_typed(value: object) -> object:
 
 
 def _refuse_miscounted(shapes: "Shapes") -> None:
-    usual = shapes._usual_size()
+    usual = shapes.usual_size()
     odd = next(i for i, shape in enumerate(shapes) if shape.shape != usual)
     raise ValueError(
         f"{describe(odd, shapes.names[odd])} has {shapes[odd].shape} coordinates where most have "

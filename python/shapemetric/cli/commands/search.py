@@ -5,11 +5,11 @@ import warnings
 from pathlib import Path
 from typing import Literal
 
-from shapemetric._arrays import as_integer
 from shapemetric.cli.destinations import check_picture, save_picture
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import Subparsers, add_jobs_option, show_progress
 from shapemetric.cli.output import write_csv
+from shapemetric.support.arrays import as_integer
 
 _MOST_DRAWN = 20
 
@@ -46,8 +46,8 @@ def count_or_auto(text: str) -> int | Literal["auto"]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric._saving import load
     from shapemetric.estimators.index import ShapeIndex
+    from shapemetric.estimators.saving import load
 
     if arguments.plot:
         check_picture(arguments.plot)

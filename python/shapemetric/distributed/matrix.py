@@ -1,0 +1,181 @@
+"""Distance matrices, tile by tile."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+from tqdm import tqdm
+
+from shapemetric import __version__, _core
+from shapemetric.distributed.checkpoint import Checkpoint
+from shapemetric.distributed.tiles import Tile, Tiling
+from shapemetric.distributed.workers import (
+    TASK_BYTES,
+    TASK_SECONDS,
+    ClientOrAddress,
+    Task,
+    Workers,
+    workers_of,
+)
+from shapemetric.metrics.base import Metric
+from shapemetric.support.arrays import Collection, FloatArray, as_integer
+from shapemetric.support.execution import execution
+
+# 32 MB of distances.
+_MOST_PAIRS = 2048**2
+
+
+def pairwise(
+    metric: Metric,
+    X: Collection,
+    Y: Collection | None = None,
+    *,
+    client: ClientOrAddress = None,
+    path: str | os.PathLike[str] | None = None,
+    tile_size: int | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> FloatArray:
+    """``metric.pairwise(X, Y)`` in tiles: on a cluster, to a file, or both.
+
+    Parameters
+    ----------
+    client
+        A Dask ``Client`` or a scheduler's address. ``None`` works in this process.
+    path
+        A .npy file to write, which may be larger than memory; the result is then a read-only map
+        of it. Until it is whole, the work is kept in the folder ``path + ".partial"``, and the
+        same call resumes it. A call with other shapes or another metric is refused.
+    tile_size
+        The rows and columns of a tile. The default makes one take about two seconds. Resumed
+        work keeps the size that it began with.
+    n_jobs
+        The threads of this process. A worker runs one tile on each of its own threads.
+
+    Examples
+    --------
+    >>> from shapemetric import ElasticMetric
+    >>> curves = np.random.default_rng(0).normal(size=(5, 12, 2))
+    >>> metric = ElasticMetric(closed=False, resolution=20)
+    >>> np.array_equal(pairwise(metric, curves, tile_size=2), metric.pairwise(curves))
+    True
+    """
+    job = MatrixJob(metric, X, Y, tile_size=tile_size, n_jobs=n_jobs, progress=progress)
+    if path is None:
+        return job.to_memory(client)
+    checkpoint = Checkpoint(path)
+    job.to_disk(client, checkpoint)
+    checkpoint.publish()
+    matrix: FloatArray = np.load(path, mmap_mode="r")
+    return matrix
+
+
+class MatrixJob:
+    """One matrix to compute. Its shapes are checked and prepared once, in this process."""
+
+    def __init__(
+        self,
+        metric: Metric,
+        X: Collection,
+        Y: Collection | None,
+        *,
+        tile_size: int | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        if not isinstance(metric, Metric):
+            raise ValueError(f"metric must be a metric such as ElasticMetric, not {metric!r}")
+        self._metric, self._n_jobs, self._progress = metric, n_jobs, progress
+        self._side = None if tile_size is None else as_integer(tile_size, "tile_size", 1)
+        self._symmetric = Y is None
+        with execution(n_jobs) as run:
+            x = y = metric.core.prepare(metric.pack(X), run)
+            if Y is not None:
+                try:
+                    y = metric.core.prepare(metric.pack(Y), run, x)
+                except ValueError as error:
+                    raise ValueError(f"in the second collection, {error}") from None
+        self._x, self._y = x.block, y.block
+
+    def to_memory(self, client: ClientOrAddress) -> FloatArray:
+        rows, columns = len(self._x), len(self._y)
+        _core.check_memory(8.0 * rows * columns, f"a {rows} x {columns} distance matrix")
+        matrix = np.empty((rows, columns))
+        with workers_of(client, self._n_jobs) as workers:
+            tiling = self._tiling(workers)
+            for tile, values in self._compute(workers, tiling, bytes(len(tiling))):
+                for down, across, block in tiling.blocks(tile, values):
+                    matrix[down, across] = block
+        return matrix
+
+    def to_disk(self, client: ClientOrAddress, checkpoint: Checkpoint) -> None:
+        """Fill the tiles that the checkpoint lacks. Only this process touches the disk."""
+        checkpoint.check_space(len(self._x), len(self._y))
+        with workers_of(client, self._n_jobs) as workers:
+            tiling, done = checkpoint.open(self._tiling(workers), self._identity())
+            for tile, values in self._compute(workers, tiling, done):
+                checkpoint.write(tiling, tile, values)
+
+    def _tiling(self, workers: Workers) -> Tiling:
+        grid = len(self._x), len(self._y), self._symmetric
+        if self._side is not None or 0 in grid[:2]:
+            return Tiling(*grid, self._side or 1)
+        seconds = self._metric.core.seconds_per_distance(*self._x.shape[1:])
+        return Tiling.choose(
+            *grid,
+            pairs=min(_MOST_PAIRS, int(TASK_SECONDS * workers.threads_per_task / seconds)),
+            shapes=TASK_BYTES // self._x[0].nbytes,
+            slots=workers.slots,
+        )
+
+    def _compute(
+        self, workers: Workers, tiling: Tiling, done: bytes
+    ) -> Iterator[tuple[Tile, FloatArray]]:
+        tasks = ((tile, self._task(tiling, tile)) for tile in tiling if not done[tile.number])
+        bar = tqdm(
+            desc="distances",
+            unit="tile",
+            total=len(done),
+            initial=len(done) - done.count(0),
+            disable=not self._progress,
+        )
+        with bar, closing(workers.run(tasks)) as results:
+            for result in results:
+                yield result
+                bar.update()
+
+    def _task(self, tiling: Tiling, tile: Tile) -> Task:
+        columns = None if tiling.on_diagonal(tile) else self._y[tile.columns]
+        return partial(tile_distances, self._metric, self._x[tile.rows], columns)
+
+    def _identity(self) -> dict[str, str]:
+        """All that the distances depend on. The keys complete "with a different ..."."""
+        return {
+            "version of shapemetric": __version__,
+            "metric": _spell(self._metric),
+            "collection of shapes": _spell(self._x),
+            "second collection": "none" if self._symmetric else _spell(self._y),
+        }
+
+
+def tile_distances(
+    metric: Metric, rows: FloatArray, columns: FloatArray | None, run: _core.Execution
+) -> FloatArray:
+    """The distances between two blocks of prepared shapes, or within the first."""
+    if columns is None:
+        return metric.core.pairwise(_core.PreparedShapes(rows), run)
+    return metric.core.pairwise(_core.PreparedShapes(rows), _core.PreparedShapes(columns), run)
+
+
+def _spell(value: object) -> str:
+    """Like ``repr``, but it tells any two arrays apart."""
+    if isinstance(value, Metric):
+        arguments = (f"{name}={_spell(item)}" for name, item in value._arguments().items())
+        return f"{type(value).__name__}({', '.join(arguments)})"
+    if isinstance(value, np.ndarray):
+        digest = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+        return f"{value.shape} sha256:{digest}"
+    return repr(value)

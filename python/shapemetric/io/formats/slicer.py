@@ -1,0 +1,124 @@
+"""3D Slicer's markups (.fcsv and .mrk.json). Points come back in LPS and millimetres."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapemetric.io.columns import bare_name
+from shapemetric.io.options import Options
+from shapemetric.io.problems import NotShapesError, decoding, notice, refusal
+from shapemetric.io.tables.rows import split_rows
+from shapemetric.io.text import blank_coded, parse_numbers
+from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray
+from shapemetric.support.wording import excerpt, listing
+
+FCSV_SIGNATURE = re.compile(r"# ?(?:markups fiducial|fiducial list) file", re.IGNORECASE)
+
+_FRAMES = {"RAS": "RAS", "0": "RAS", "LPS": "LPS", "1": "LPS"}
+_UNITS_PER_MM = {"mm": 1, "um": 1000, "\u00b5m": 1000, "\u03bcm": 1000, "cm": 0.1, "m": 0.001}
+_KINDS = {"Curve": "curves", "ClosedCurve": "outlines"}
+_STATUS_FIELD = 14  # follows the named fields in newer files
+_NOT_PLACED = ("0", "1", "3")
+
+
+def _to_lps(path: Path, points: FloatArray, code: object, line: int | None = None) -> str:
+    """Turn the points in place, and return the frame that they were in."""
+    frame = _FRAMES.get(str(code).upper())
+    if frame is None:
+        message = f"coordinate system '{excerpt(str(code))}' is neither RAS (0) nor LPS (1)"
+        raise refusal(path, message, line)
+    if frame == "RAS":
+        points[:, :2] *= -1
+    return frame
+
+
+def read_fcsv(path: Path, text: str, options: Options) -> Shapes:
+    # Where lines end in LF, a CR is debris, and may stand in the middle of a row.
+    all_rows, _ = split_rows(path, text.replace("\r", "") if "\n" in text else text)
+    settings, rows = {}, []
+    for row in all_rows:
+        if row.cells[0].startswith("#"):
+            key, _, value = ",".join(row.cells).partition("=")
+            settings[key.strip("# ").lower()] = (value.strip(", "), row.line)
+        elif len(row.cells) > 1:
+            rows.append(row)
+    if not rows:
+        raise refusal(path, "holds no points")
+
+    listed, line = settings.get("columns", ("id,x,y,z", 1))
+    columns = re.split(r"[,;\s]+", listed.lower())
+    if not {"x", "y", "z"} <= set(columns):
+        raise refusal(path, "the columns line does not name x, y and z", line)
+    axes = [columns.index(axis) for axis in "xyz"]
+    if short := next((row for row in rows if len(row.cells) <= max(axes)), None):
+        raise refusal(path, "the row ends before its three coordinates", short.line)
+    cells = [row.cells[axis] for row in rows for axis in axes]
+    points = parse_numbers(path, cells, lambda i: rows[i // 3].line).reshape(-1, 3)
+    blank_coded(points, options.missing)
+    for point, row in zip(points, rows, strict=True):
+        if len(row.cells) == _STATUS_FIELD + 2 and row.cells[_STATUS_FIELD] in _NOT_PLACED:
+            point[:] = np.nan
+
+    frame = ""
+    if "coordinatesystem" in settings:
+        frame = _to_lps(path, points, *settings["coordinatesystem"])
+    else:
+        notice(path, "has no CoordinateSystem header, so the points were taken as written")
+    metadata = {"coordinate_system": [frame]}
+    return Shapes([points], names=[bare_name(path.name)], metadata=metadata, kind="landmarks")
+
+
+def read_markups(path: Path, text: str, options: Options) -> Shapes:
+    with decoding(path, "Slicer markups"):
+        try:
+            document = json.loads(text)
+        except json.JSONDecodeError as error:
+            if '"markups"' not in text:
+                raise NotShapesError(f"{path}, line {error.lineno}: is not JSON") from None
+            raise refusal(path, f"is not valid JSON: {error.msg}", error.lineno) from None
+        if not isinstance(document, dict) or "markups" not in document:
+            raise NotShapesError(f"{path}: has no 'markups', so it is not from 3D Slicer")
+        markups = [m for m in document["markups"] if m.get("type") not in ("Plane", "ROI")]
+        if not markups:
+            raise NotShapesError(f"{path}: has no markup that is a list of points")
+        if len(markups) < len(document["markups"]):
+            notice(path, "planes and boxes are not lists of points, and were skipped")
+
+        members = [_control_points(path, markup, options) for markup in markups]
+        frames = [
+            _to_lps(path, points, markup.get("coordinateSystem", "LPS"))
+            for points, markup in zip(members, markups, strict=True)
+        ]
+        kinds = {_KINDS.get(markup.get("type"), "landmarks") for markup in markups}
+    stem = bare_name(path.name)
+    return Shapes(
+        members,
+        names=[stem] if len(members) == 1 else [f"{stem}_{i + 1}" for i in range(len(members))],
+        metadata={"coordinate_system": frames},
+        kind=kinds.pop() if len(kinds) == 1 else None,
+    )
+
+
+def _control_points(path: Path, markup: dict[str, Any], options: Options) -> FloatArray:
+    unit = markup.get("coordinateUnits", "mm")
+    unit = unit[0] if isinstance(unit, list) else unit
+    if unit not in _UNITS_PER_MM:
+        raise refusal(path, f"unit {listing([unit])} is not one of {listing([*_UNITS_PER_MM])}")
+    controls = markup.get("controlPoints", [])
+    points = np.full((len(controls), 3), np.nan)
+    for i, control in enumerate(controls):
+        status = str(control.get("positionStatus", "defined")).strip().lower()
+        if status not in ("defined", "undefined", "preview", "missing"):
+            notice(path, f"control point {i + 1} is '{excerpt(status)}', which was read as missing")
+        if status == "defined":
+            position = np.array(control.get("position"), dtype=np.float64)
+            if position.shape != (3,) or np.isinf(position).any():
+                raise refusal(path, f"control point {i + 1} has no position of three numbers")
+            points[i] = position
+    blank_coded(points, options.missing)
+    points /= _UNITS_PER_MM[unit]
+    return points

@@ -1,0 +1,1 @@
+"""Outlines traced from masks and label images."""

@@ -1,0 +1,1 @@
+"""Shapes in delimited text, workbooks and DataFrames."""

@@ -1,0 +1,189 @@
+"""A table in rows of cells: its header, its rows of data and its coordinate columns."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from shapemetric.io.columns import typed
+from shapemetric.io.options import Options
+from shapemetric.io.problems import notice, refusal
+from shapemetric.io.tables import headers
+from shapemetric.io.tables.rows import Row
+from shapemetric.io.tables.spreadsheet import unprotect
+from shapemetric.io.text import decimal_marks_of, is_missing, is_number, parse_numbers
+from shapemetric.support.arrays import FloatArray
+from shapemetric.support.wording import excerpt, simplified
+
+TITLE_ROWS = 200
+ASK_FOR_DIM = "the file does not say whether points are 2D or 3D; give dim=2 or dim=3 (--dim)"
+
+
+@dataclass
+class Table:
+    """Rows as wide as the header, and the columns of each point in a row."""
+
+    source: object
+    header: list[str]
+    rows: list[Row]
+    points: list[list[int]]
+    delimiter: str
+    #: A DataFrame's own values, by column, which need no guess at their type.
+    originals: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    _texts: dict[int, list[str]] = field(default_factory=dict, init=False)
+
+    @property
+    def other_columns(self) -> list[int]:
+        """The columns that are not coordinates, without any that are empty throughout."""
+        used = {column for point in self.points for column in point}
+        return [
+            column
+            for column, name in enumerate(self.header)
+            if column not in used and (name or any(row.cells[column] for row in self.rows))
+        ]
+
+    def text(self, column: int) -> list[str]:
+        if column not in self._texts:
+            cells = [row.cells[column] for row in self.rows]
+            protected = not self.originals and "'" in "".join(cells)
+            self._texts[column] = [*map(unprotect, cells)] if protected else cells
+        return self._texts[column]
+
+    def values(self, column: int, *, keep_text: bool) -> Sequence[Any]:
+        if self.originals:
+            return self.originals[column]
+        if keep_text:
+            return self.text(column)
+        # MorphoJ's classifiers are text even when they are all digits.
+        first = simplified(self.header[self.points[0][0]])
+        return typed(self.text(column), integers=first not in ("rawcoord1", "proccoord1"))
+
+    def coordinates(self, options: Options) -> FloatArray:
+        """An array (rows, landmarks, dim)."""
+        columns = [column for point in self.points for column in point]
+        cells = [row.cells[column] for row in self.rows for column in columns]
+
+        def line_of(i: int) -> int:
+            return self.rows[i // len(columns)].line
+
+        marks = options.decimal or decimal_marks_of(self.source, cells, line_of, self.delimiter)
+        values = parse_numbers(self.source, cells, line_of, marks)
+        points = values.reshape(len(self.rows), len(self.points), -1)
+        filled = ~np.isnan(points).all(axis=(0, 1))
+        # A template for 3D, filled in with 2D points.
+        return points[:, :, :2] if filled.tolist() == [True, True, False] else points
+
+
+def named_table(source: object, rows: list[Row], delimiter: str, options: Options) -> Table | None:
+    """The table under a header that names the coordinates, if there is one."""
+    start = next((i for i, row in enumerate(rows[:TITLE_ROWS]) if _names_points(row)), None)
+    if start is None:
+        return None
+    while start + 1 < len(rows) and _names_points(rows[start + 1]):
+        start += 1
+    line, header = rows[start]
+    body = [row for row in rows[start + 1 :] if row.cells != header]
+    header = completed(header[1:] if header[0] == "#" and delimiter == " " else header, body)
+    points = named_points(source, header, line, options)
+    return Table(source, header, data_rows(source, header, body, points), points, delimiter)
+
+
+def named_points(source: object, header: list[str], line: int, options: Options) -> list[list[int]]:
+    running = headers.running_columns(source, header, line)
+    if running:
+        return in_turn(source, running, line, options)
+    return headers.point_columns(source, header, line)
+
+
+def _names_points(row: Row) -> bool:
+    return headers.is_header(row.cells)
+
+
+def filled_width(cells: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
+    width = len(cells)
+    while width and not cells[width - 1]:
+        width -= 1
+    return width
+
+
+def completed(header: list[str], body: list[Row]) -> list[str]:
+    """R writes no header above its row names."""
+    longer = sum(filled_width(row.cells) == len(header) + 1 for row in body)
+    header = [unprotect(name) for name in header]
+    return ["", *header] if 2 * longer > len(body) else header
+
+
+def in_turn(source: object, columns: list[int], line: int, options: Options) -> list[list[int]]:
+    """Columns that run x1, y1, [z1,] x2, ..."""
+    if options.dim is None:
+        raise refusal(source, ASK_FOR_DIM, line)
+    if len(columns) % options.dim:
+        raise refusal(source, f"{len(columns)} values a row are not points in {options.dim}D", line)
+    return [columns[i : i + options.dim] for i in range(0, len(columns), options.dim)]
+
+
+def data_rows(
+    source: object, header: list[str], rows: list[Row], points: list[list[int]]
+) -> list[Row]:
+    """The rows of data, each as wide as the header."""
+    width, columns = len(header), [column for point in points for column in point]
+    if len(rows) * width > 1_000_000 + 20 * sum(len(row.cells) for row in rows):
+        raise refusal(source, f"most rows are far short of {width} cells", rows[0].line)
+    kept, skipped, short = [], [], []
+    for i, row in enumerate(rows):
+        if _is_remark(row.cells, width, columns, first=i == 0, last=i >= len(rows) - 3):
+            skipped.append(row)
+        elif len(row.cells) == width:
+            kept.append(row)
+        else:
+            count = len(row.cells)
+            if filled_width(row.cells) > width or any(min(p) < count <= max(p) for p in points):
+                message = f"has {count} cells where {width} are expected"
+                hint = "; is the delimiter also used inside a cell?" if count > width else ""
+                raise refusal(source, message + hint, row.line)
+            if count <= max(columns):
+                short.append(row)
+            kept.append(Row(row.line, row.cells[:width] + [""] * (width - count)))
+    if not kept:
+        raise refusal(source, "has a header and no rows of coordinates")
+    if skipped := [row for row in skipped if not row.cells[0].startswith("#")]:
+        first = f"line {skipped[0].line}, '{excerpt(' '.join(skipped[0].cells).strip())}'"
+        notice(source, f"skipped {len(skipped)} rows that are not data, first {first}")
+    if short:
+        notice(source, f"{len(short)} rows end early and lack points, first line {short[0].line}")
+    if bare := _bare_names(kept):
+        first = f"line {bare[0].line}, '{excerpt(bare[0].cells[0])}'"
+        advice = "they are read as missing points, so delete any that is a subheading"
+        notice(source, f"{len(bare)} rows hold a name and nothing else, first {first}; {advice}")
+    return kept
+
+
+def _bare_names(rows: list[Row]) -> list[Row]:
+    """Rows with only a name that no fuller row has: subheadings, or specimens without points."""
+    bare = [row for row in rows if filled_width(row.cells) == 1 and not is_number(row.cells[0])]
+    measured = {row.cells[0] for row in rows if filled_width(row.cells) > 1} if bare else set()
+    return [row for row in bare if row.cells[0] not in measured]
+
+
+def _is_remark(cells: list[str], width: int, columns: list[int], first: bool, last: bool) -> bool:
+    """A comment, a footnote, a row of units under the header or a total at the foot."""
+    if len(cells) == width and not (first or last or cells[0].startswith("#")):
+        return False
+    values = [cells[column] for column in columns if column < len(cells) and cells[column]]
+    if cells[0] == "#" and len(cells) != width:
+        return True
+    if any(map(is_number, values)):
+        return last and cells[0].casefold().rstrip(":") in ("total", "totals", "sum")
+    if first and not any(map(str.isalnum, "".join(cells))):
+        return True
+    if values and all(map(is_missing, values)):
+        return False
+    units = first and len(values) == len(columns) and not re.search(r"\d", "".join(values))
+    if units or cells[0].startswith("#"):
+        return True
+    alone = sum(map(bool, cells)) == 1
+    sentence = last and " " in cells[0]
+    return (alone or sentence) if len(cells) < width else (alone and sentence)

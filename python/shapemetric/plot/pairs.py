@@ -1,0 +1,133 @@
+"""Two shapes: how they match, and the path between them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from shapemetric.metrics.base import Metric
+from shapemetric.metrics.results import Alignment
+from shapemetric.plot.geometry import drawable, flatten, view_of
+from shapemetric.plot.layout import Grid, Scene, fitted, rows_and_columns
+from shapemetric.plot.pen import Pen, dots, lines
+from shapemetric.plot.style import BLUE, GREY, INK, RED, legend
+from shapemetric.support.arrays import FloatArray, as_integer
+
+
+def matched_rows(match: Alignment, count: int) -> FloatArray:
+    """(pairs, 2, dim): every pair of landmarks, or ``count`` pairs spread along two curves."""
+    pairs = np.stack([flatten(match.reference), flatten(match.aligned)], axis=1)
+    if match.warp is None:
+        return pairs
+    # Even steps along both curves together leave no gap where one of them is stretched.
+    steps = np.linalg.norm(np.diff(pairs, axis=0), axis=2).sum(axis=1)
+    along = np.concatenate([[0], np.cumsum(steps)])
+    places = np.linspace(0, along[-1], count, endpoint=not np.allclose(pairs[0], pairs[-1]))
+    columns = [np.interp(places, along, values) for values in pairs.reshape(len(pairs), -1).T]
+    return np.transpose(columns).reshape(count, *pairs.shape[1:])
+
+
+def alignment(
+    metric: Metric,
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    names: Sequence[object] = ("a", "b"),
+    n_matches: int = 40,
+    links: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """``b`` laid over ``a``, with lines between matched points and the distance as the title.
+
+    Curves get ``n_matches`` lines, and landmarks one each. Curve sets get a cell for each curve.
+
+    Examples
+    --------
+    >>> from shapemetric import ElasticMetric
+    >>> ell = [[0, 1], [0, 0], [1, 0]]
+    >>> alignment(ElasticMetric(closed=False), ell, [[3, 0], [5, 0], [5, 2]]).get_title()
+    'distance 0.000'
+    """
+    n_matches = as_integer(n_matches, "n_matches", 0, 10_000)
+    if isinstance(names, str) or len(names) != 2:
+        raise ValueError(f"names must be two names, not {names!r}")
+    match = metric.align(a, b)
+    if isinstance(match, list):
+        ax = _curve_by_curve(Pen.of(metric, flatten(a), links), match, min(n_matches, 12), ax)
+        distance = metric.distance(a, b)
+    else:
+        first, second = flatten(match.reference), flatten(match.aligned)
+        scene = Scene(ax, np.vstack([first, second]), legend=True)
+        ax, distance = scene.ax, match.distance
+        pairs = scene(matched_rows(match, n_matches))
+        _draw_match(ax, Pen.of(metric, first, links), scene(first), scene(second), pairs, 1.6)
+    keys = [Line2D([], [], color=colour, linewidth=2) for colour in (BLUE, RED)]
+    legend(ax, keys, [str(name) for name in names])
+    ax.set_title(f"distance {distance:.3f}", fontsize=9)
+    return ax
+
+
+def _draw_match(
+    ax: Axes, pen: Pen, first: FloatArray, second: FloatArray, pairs: FloatArray, weight: float
+) -> None:
+    joining = INK if pen.kind == "landmarks" else GREY
+    lines(ax, pairs, colors=joining, linewidths=0.45 * weight, zorder=1)
+    for side, (shape, colour) in enumerate([(first, BLUE), (second, RED)]):
+        pen.draw(ax, shape, colour, weight=weight)
+        if pen.kind != "landmarks":
+            dots(ax, pairs[:, side], s=4 * weight**2, color=colour, zorder=3)
+
+
+def _curve_by_curve(
+    pen: Pen, matches: Sequence[Alignment | None], n_matches: int, ax: Axes | None
+) -> Axes:
+    cells = {}
+    for i, match in enumerate(matches):
+        if match is not None:
+            parts = [flatten(match.reference), flatten(match.aligned)]
+            pairs = matched_rows(match, n_matches).reshape(-1, parts[0].shape[1])
+            cells[i] = fitted([*parts, pairs], view_of(parts[0]))
+    rows, columns = rows_and_columns(len(matches), None)
+    extents = [np.vstack(cell) for cell in cells.values()]
+    grid = Grid(ax, rows, columns, extents, caption_lines=1, beside=1)
+    for i, match in enumerate(matches):
+        place = divmod(i, columns)
+        grid.caption(*place, [f"{i + 1}: " + (f"{match.distance:.3f}" if match else "missing")])
+        if match:
+            first, second, ends = (grid.place(part, *place) for part in cells[i])
+            _draw_match(
+                grid.ax, pen, first, second, ends.reshape(-1, 2, first.shape[1]), 0.8 * grid.weight
+            )
+    return grid.ax
+
+
+def geodesic(
+    metric: Metric,
+    a: ArrayLike,
+    b: ArrayLike,
+    steps: int = 7,
+    *,
+    links: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A strip of ``steps`` shapes, at one scale, on the shortest path from ``a`` to ``b``.
+
+    Examples
+    --------
+    >>> from shapemetric import ElasticMetric
+    >>> square, triangle = [[0, 0], [1, 0], [1, 1], [0, 1]], [[0, 0], [2, 0], [1, 1]]
+    >>> ax = geodesic(ElasticMetric(closed=True), square, triangle, steps=5)
+    """
+    steps = as_integer(steps, "steps", 2)
+    rows, columns = rows_and_columns(steps, min(steps, 12))
+    path = drawable(metric, metric.geodesic(a, b, steps), a)
+    pen, cells = Pen.of(metric, path[0], links), fitted(path, view_of(path[0]))
+    grid = Grid(ax, rows, columns, cells)
+    colours = np.linspace(to_rgb(BLUE), to_rgb(RED), steps)
+    for i, cell in enumerate(cells):
+        shape = grid.place(cell, *divmod(i, columns))
+        pen.draw(grid.ax, shape, to_hex(colours[i]), weight=1.2 * grid.weight, fill=0.15)
+    return grid.ax

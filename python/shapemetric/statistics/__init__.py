@@ -1,0 +1,1 @@
+"""Statistics of shape, each written once against the metric interface."""

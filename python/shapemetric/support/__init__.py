@@ -1,0 +1,1 @@
+"""What every layer uses. Imports nothing of the package but the extension."""
