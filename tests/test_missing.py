@@ -48,3 +48,23 @@ def test_specimens_that_cannot_be_completed_are_named():
         assert estimate_missing(shapes, drop_incomplete=True).names == ["whole"]
     with pytest.raises(ValueError, match="one complete specimen"):
         estimate_missing(shapes[1:])
+
+
+def test_flat_specimens_in_space():
+    square = np.array([[0.0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
+    broken = 2 * square[:, ::-1]
+    broken[2] = np.nan
+    np.testing.assert_allclose(estimate_missing([square, broken])[1][2], [0, 2, 2], atol=1e-7)
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+@pytest.mark.parametrize("gap", ["scattered", "hole"])
+def test_dense_landmarks_get_nearly_the_whole_splines_estimates(dim, gap):
+    rng = np.random.default_rng(0)
+    plane = rng.uniform(-1, 1, size=(1300, 2))
+    mean = np.c_[plane, np.cos(plane).sum(axis=1)][:, :dim]
+    truth = mean + 0.1 * np.sin(3 * mean[:, ::-1]) + 0.002 * rng.normal(size=mean.shape)
+    absent = rng.random(1300) < 0.05 if gap == "scattered" else np.hypot(*plane.T) < 0.3
+    found = estimate_missing([mean, np.where(absent[:, None], np.nan, truth)])[1][absent]
+    whole = thin_plate_spline(mean[~absent], truth[~absent], mean[absent])
+    assert np.linalg.norm(found - whole) < 0.05 * np.linalg.norm(whole - truth[absent])

@@ -1,0 +1,9 @@
+from shapemetric.support.arrays import FloatArray
+
+from . import Execution
+
+class ThinPlateSpline:
+    def __init__(self, source: FloatArray, target: FloatArray, smoothing: float, /) -> None: ...
+    def __call__(self, points: FloatArray, /) -> FloatArray: ...
+
+def estimate_missing(shape: FloatArray, mean: FloatArray, run: Execution, /) -> FloatArray: ...

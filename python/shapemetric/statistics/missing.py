@@ -3,12 +3,12 @@
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.interpolate import RBFInterpolator
 
+from shapemetric import _core
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.shapes import Shapes
-from shapemetric.support.arrays import Collection, FloatArray
+from shapemetric.support.arrays import Collection, describe
+from shapemetric.support.execution import execution
 from shapemetric.support.wording import listing
 
 __all__ = ["estimate_missing"]
@@ -21,7 +21,8 @@ def estimate_missing(
 
     The mean is that of the complete specimens. For each other specimen, the spline that takes the
     mean's landmarks to those that are present carries the rest along. Present landmarks stay as
-    they are. The metadata column "estimated" counts each specimen's estimates.
+    they are. The metadata column "estimated" counts each specimen's estimates. With over 1,000
+    landmarks present, the spline takes all that lie near a gap and ever fewer of the distant ones.
 
     Parameters
     ----------
@@ -50,22 +51,16 @@ def estimate_missing(
         raise ValueError("estimating missing landmarks needs at least one complete specimen")
     mean = ProcrustesMetric(reflection=reflection).mean(complete).points
 
-    members = [member.copy() for member in shapes]
-    counts = [int(np.isnan(member).any(axis=1).sum()) for member in members]
-    weights: dict[bytes, FloatArray | None] = {}
-    hopeless = []
-    for i, member in enumerate(members):
-        absent = np.asarray(np.isnan(member).any(axis=1))
-        if member.shape != mean.shape:
-            hopeless.append(shapes.names[i])
-        elif absent.any():
-            if absent.tobytes() not in weights:
-                weights[absent.tobytes()] = _spline_weights(mean, absent)
-            if (matrix := weights[absent.tobytes()]) is None:
-                hopeless.append(shapes.names[i])
-            else:
-                centre = member[~absent].mean(axis=0)
-                member[absent] = matrix @ (member[~absent] - centre) + centre
+    counts = [int(np.isnan(member).any(axis=1).sum()) for member in shapes]
+    members, hopeless = [member.copy() for member in shapes], []
+    with execution() as run:
+        for i, name in enumerate(shapes.names):
+            if counts[i] and members[i].shape == mean.shape:
+                if np.isinf(members[i]).any():
+                    raise ValueError(f"{describe(i, name)} has an infinite coordinate")
+                members[i] = _core.statistics.estimate_missing(members[i], mean, run)
+            if members[i].shape != mean.shape or np.isnan(members[i]).any():
+                hopeless.append(name)
     if hopeless and not drop_incomplete:
         raise ValueError(
             f"{len(hopeless)} shapes have too few landmarks to estimate from, "
@@ -75,18 +70,3 @@ def estimate_missing(
     metadata = {**shapes.metadata, "estimated": counts}
     filled = shapes.with_points(members, metadata=metadata, kind="landmarks")
     return filled.drop_incomplete() if hopeless else filled
-
-
-def _spline_weights(mean: FloatArray, absent: NDArray[np.bool_]) -> FloatArray | None:
-    """The matrix W of the spline, absent = W @ present. None if the points do not span."""
-    present, dim = mean[~absent], mean.shape[1]
-    if len(present) <= dim or np.linalg.matrix_rank(present - present[0], tol=1e-9) < dim:
-        return None
-    spline = RBFInterpolator(
-        present,
-        np.eye(len(present)),
-        kernel="thin_plate_spline" if dim == 2 else "linear",  # r^2 log r in 2D, r in 3D
-        degree=1,
-        smoothing=1e-12,  # keeps the system regular where landmarks coincide
-    )
-    return np.asarray(spline(mean[absent]))
