@@ -26,6 +26,9 @@ target_link_libraries(shapemetric PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
 target_link_options(shapemetric PUBLIC ${SHAPEMETRIC_SANITIZERS})
 if(NOT MSVC)
   target_compile_options(shapemetric PRIVATE -Wall -Wextra -fno-math-errno)
+  # Its rounding is part of the file format. GCC's vectoriser fuses even where told not to.
+  set_source_files_properties(src/landmarks/format_1_basis.cpp PROPERTIES
+    COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")
 endif()
 
 if(SHAPEMETRIC_OPENMP)

@@ -12,18 +12,10 @@ from sklearn.exceptions import NotFittedError
 
 import shapemetric as sm
 from tests.families import FAMILIES
-from tests.saved.make import ESTIMATORS, FOLDER, HOUSES, METRICS, fresh
+from tests.saved.make import ESTIMATORS, FOLDER, HOUSES, METRICS, answers, fresh
 
 KINDS = [*METRICS, *ESTIMATORS]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and links")
-
-
-def answers(fitted):
-    if isinstance(fitted, sm.ShapeIndex):
-        return np.hstack([*fitted.search(HOUSES, 3), *fitted.search(HOUSES, 3, rerank=0)])
-    if isinstance(fitted, sm.ShapeClassifier):
-        return fitted.predict_proba(HOUSES)
-    return fitted.transform(HOUSES)
 
 
 def with_checksum(content):
@@ -53,15 +45,6 @@ def test_a_loaded_estimator_answers_identically(kind, tmp_path):
     loaded = sm.load(tmp_path / "größe 形.model")
     assert type(loaded) is type(fitted)
     np.testing.assert_array_equal(answers(loaded), answers(fitted))
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_files_of_the_first_format_still_load(kind):
-    loaded = sm.load(FOLDER / f"{kind}.v1")
-    if kind in METRICS:
-        assert loaded == METRICS[kind]
-    else:
-        np.testing.assert_allclose(answers(loaded), answers(fresh(kind)), atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -129,8 +112,8 @@ def test_a_changed_file_with_a_valid_checksum_loads_or_is_a_value_error(kind, tm
 
 def test_newer_and_foreign_files_are_named_as_such(tmp_path):
     content, path = (FOLDER / "ShapeIndex.v1").read_bytes(), tmp_path / "file"
-    path.write_bytes(with_checksum(content[:8] + struct.pack("<I", 2) + content[12:]))
-    with pytest.raises(ValueError, match=r"format version 2, newer .* upgrade"):
+    path.write_bytes(with_checksum(content[:8] + struct.pack("<I", 3) + content[12:]))
+    with pytest.raises(ValueError, match=r"format version 3, newer .* upgrade"):
         sm.load(path)
     path.write_bytes(with_checksum(content.replace(b"ShapeIndex", b"ShapeOther")))
     with pytest.raises(ValueError, match="cannot load a 'ShapeOther'"):

@@ -17,8 +17,8 @@ using namespace py::literals;
 using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_core(py::module_& module);
+void bind_metric(py::module_& module);
 void bind_curves(py::module_ module);
-void bind_curve_statistics(py::module_& module);
 void bind_curve_sets(py::module_ module);
 void bind_landmarks(py::module_ module);
 void bind_masks(py::module_ module);

@@ -1,4 +1,4 @@
-// Shapes, results, execution and the Metric interface.
+// Shapes, results and execution.
 #include <chrono>
 #include <memory>
 
@@ -60,12 +60,10 @@ Array block_from_shapes(const Shapes& shapes) {
   const Points& first = shapes.at(0).points;
   Array block({std::ssize(shapes), first.rows(), first.cols()});
   double* out = block.mutable_data();
-  {
-    const py::gil_scoped_release release;
-    for (const Shape& shape : shapes) {
-      if (shape.points.size() != first.size()) throw py::value_error("the shapes are ragged");
-      out = std::copy_n(shape.points.data(), first.size(), out);
-    }
+  for (const Shape& shape : shapes) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (shape.points.size() != first.size()) throw py::value_error("the shapes are ragged");
+    out = std::copy_n(shape.points.data(), first.size(), out);
   }
   return block;
 }
@@ -98,6 +96,33 @@ void bind_shapes(py::module_& module) {
            }),
            "block"_a)
       .def("__len__", &PreparedShapes::size)
+      .def_readonly("rows", &PreparedShapes::rows)
+      .def_readonly("dim", &PreparedShapes::dim)
+      .def("__getitem__",
+           [](const PreparedShapes& all, const py::slice& part) {
+             py::ssize_t begin = 0, end = 0, step = 0, count = 0;
+             if (!part.compute(all.size(), &begin, &end, &step, &count) || step != 1) {
+               throw py::value_error("prepared shapes take a slice without a step");
+             }
+             return all.slice({begin, begin + count});
+           })
+      .def(py::pickle(
+          [](const PreparedShapes& all) {
+            return py::make_tuple(all.rows, all.dim,
+                                  Array(std::ssize(all.values), all.values.data()), all.ends);
+          },
+          [](const py::tuple& state) {
+            const auto values = state[2].cast<Array>();
+            return PreparedShapes{state[0].cast<Index>(),
+                                  state[1].cast<Index>(),
+                                  {values.data(), values.data() + values.size()},
+                                  state[3].cast<std::vector<Index>>()};
+          }))
+      .def_property_readonly("values",
+                             [](const py::object& self) {
+                               const auto& all = self.cast<const PreparedShapes&>();
+                               return Array(std::ssize(all.values), all.values.data(), self);
+                             })
       .def_property_readonly("block", [](const py::object& self) {
         const auto& all = self.cast<const PreparedShapes&>();
         return Array({all.size(), all.rows, all.dim}, all.values.data(), self);
@@ -110,7 +135,9 @@ void bind_results(py::module_& module) {
       .def_readonly("rotation", &Alignment::rotation)
       .def_readonly("reference", &Alignment::reference)
       .def_readonly("aligned", &Alignment::aligned)
-      .def_readonly("warp", &Alignment::warp);
+      .def_readonly("warp", &Alignment::warp)
+      .def_readonly("scale", &Alignment::scale)
+      .def_readonly("translation", &Alignment::translation);
 
   py::class_<MeanShape>(module, "MeanShape")
       .def_readonly("points", &MeanShape::points)
@@ -122,26 +149,6 @@ void bind_results(py::module_& module) {
       .def_readonly("sizes", &MeanShape::sizes);
 }
 
-template <class... Collections>
-auto pairwise_of() {
-  return py::overload_cast<const Collections&..., const Execution&>(&Metric::pairwise, py::const_);
-}
-
-void bind_metric(py::module_& module) {
-  py::class_<Metric, std::shared_ptr<Metric>>(module, "Metric")
-      .def("distance", &Metric::distance, ReleaseGil())
-      .def("pairwise", pairwise_of<Shapes>(), ReleaseGil())
-      .def("pairwise", pairwise_of<Shapes, Shapes>(), ReleaseGil())
-      .def("pairwise", pairwise_of<PreparedShapes>(), ReleaseGil())
-      .def("pairwise", pairwise_of<PreparedShapes, PreparedShapes>(), ReleaseGil())
-      .def("prepare", &Metric::prepare, "shapes"_a, "execution"_a, "like"_a = nullptr, ReleaseGil())
-      .def("seconds_per_distance", &Metric::seconds_per_distance)
-      .def("geodesic", &Metric::geodesic, ReleaseGil())
-      .def("mean", &Metric::mean, ReleaseGil())
-      .def("to_tangent", &Metric::to_tangent, ReleaseGil())
-      .def("from_tangent", &Metric::from_tangent, ReleaseGil());
-}
-
 }  // namespace
 
 void bind_core(py::module_& module) {
@@ -151,7 +158,6 @@ void bind_core(py::module_& module) {
   module.def("check_memory", &check_memory);
   bind_shapes(module);
   bind_results(module);
-  bind_metric(module);
 }
 
 }  // namespace shapemetric::bindings

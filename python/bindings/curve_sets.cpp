@@ -7,8 +7,6 @@ namespace shapemetric::bindings {
 void bind_curve_sets(py::module_ module) {
   module.def("curve_set", &curve_set);
   py::class_<CurveSetMetric, Metric, std::shared_ptr<CurveSetMetric>>(module, "CurveSetMetric")
-      .def(py::init<ElasticMetric>())
-      .def_property_readonly("metric", [](const CurveSetMetric& self) { return self.metric(); })
       .def("align", &CurveSetMetric::align, ReleaseGil());
 }
 

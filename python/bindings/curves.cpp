@@ -1,28 +1,32 @@
-// The elastic metric.
+// What the elastic metric offers beyond the Metric interface.
 #include "common.hpp"
+#include "shapemetric/core/interruptible.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
 #include "shapemetric/curves/kernels.hpp"
 
 namespace shapemetric::bindings {
+namespace {
+
+StraightenedPath straighten_path(const ElasticMetric& metric, const Shape& a, const Shape& b,
+                                 int steps, const Execution& execution) {
+  return run_interruptibly(execution, [=] { return metric.straighten_path(a, b, steps); });
+}
+
+}  // namespace
 
 void bind_curves(py::module_ module) {
-  py::class_<ElasticOptions>(module, "ElasticOptions")
-      .def_readonly("closed", &ElasticOptions::closed)
-      .def_readonly("resolution", &ElasticOptions::resolution)
-      .def_readonly("rotation", &ElasticOptions::rotation)
-      .def_readonly("reflection", &ElasticOptions::reflection)
-      .def_readonly("reversal", &ElasticOptions::reversal);
+  py::class_<StraightenedPath>(module, "StraightenedPath")
+      .def_readonly("shapes", &StraightenedPath::shapes)
+      .def_readonly("length", &StraightenedPath::length)
+      .def_readonly("iterations", &StraightenedPath::iterations)
+      .def_readonly("converged", &StraightenedPath::converged);
 
   py::class_<ElasticMetric, Metric, std::shared_ptr<ElasticMetric>>(module, "ElasticMetric")
-      .def(py::init([](bool closed, int resolution, bool rotation, bool reflection, bool reversal) {
-        return ElasticMetric({closed, resolution, rotation, reflection, reversal});
-      }))
-      .def_property_readonly("options", &ElasticMetric::options)
-      .def("align", &ElasticMetric::align, ReleaseGil());
+      .def("align", &ElasticMetric::align, ReleaseGil())
+      .def("straighten_path", &straighten_path, ReleaseGil());
 
   module.def("kernel_name", &kernel_name);
   module.def("kernel_names", &kernel_names);
-  bind_curve_statistics(module);
 }
 
 }  // namespace shapemetric::bindings

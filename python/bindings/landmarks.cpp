@@ -9,15 +9,6 @@ namespace {
 void bind_procrustes(py::module_& module) {
   py::class_<ProcrustesMetric, Metric, std::shared_ptr<ProcrustesMetric>>(module,
                                                                           "ProcrustesMetric")
-      .def(py::init([](Matrix weights, bool reflection) {
-        const py::gil_scoped_release release;
-        return ProcrustesMetric({std::move(weights), reflection});
-      }))
-      .def_property_readonly(
-          "weights",
-          [](const ProcrustesMetric& metric) -> const Matrix& { return metric.options().weights; })
-      .def_property_readonly(
-          "reflection", [](const ProcrustesMetric& metric) { return metric.options().reflection; })
       .def("align", &ProcrustesMetric::align, ReleaseGil());
 
   module.def("find_mirrored", py::overload_cast<const Shapes&, const Execution&>(&find_mirrored),

@@ -3,6 +3,7 @@
 PYBIND11_MODULE(_core, module) {
   using namespace shapemetric::bindings;
   bind_core(module);
+  bind_metric(module);
   bind_curves(module.def_submodule("curves"));
   bind_curve_sets(module.def_submodule("curve_sets"));
   bind_landmarks(module.def_submodule("landmarks"));

@@ -15,11 +15,12 @@ auto as_pair(Neighbors neighbors) {
 void bind_embedding(py::module_& module) {
   using Options = EmbeddingOptions;
   py::class_<Options>(module, "EmbeddingOptions")
-      .def(py::init<Index, Index, std::int64_t, bool>())
+      .def(py::init<Index, Index, std::int64_t, bool, std::string>())
       .def_readonly("references", &Options::references)
       .def_readonly("components", &Options::components)
       .def_readonly("seed", &Options::seed)
-      .def_readonly("rough", &Options::rough);
+      .def_readonly("rough", &Options::rough)
+      .def_readonly("origin", &Options::origin);
 
   using Embedding = NystromEmbedding;
   py::class_<Embedding>(module, "NystromEmbedding")

@@ -92,15 +92,19 @@ void bind_storage(py::module_ module) {
 
   py::class_<Record>(module, "Record")
       .def_readonly("kind", &Record::kind)
-      .def("field",
-           [](const Record& self, const std::string& name) {
+      .def_readonly("version", &Record::version)
+      .def("refuse_unknown", &Record::refuse_unknown)
+      .def("take_field",
+           [](Record& self, const std::string& name) {
              if (!self.fields.contains(name)) storage::damaged("it lacks '" + name + "'");
-             return self.fields.at(name);
+             return std::move(self.fields.extract(name).mapped());
            })
       .def("take_metric", &storage::take_metric, ReleaseGil())
       .def("take_embedding", &storage::take_embedding, ReleaseGil())
       .def("take_index", &storage::take_index, ReleaseGil());
 
+  module.attr("FORMAT_VERSION") = storage::kFormatVersion;
+  module.def("trusted", &storage::trusted, ReleaseGil());
   module.def("read_file", &storage::read_file, ReleaseGil());
   module.def("read_bytes", &storage::read_bytes, ReleaseGil());
   module.def("save_fields", &save_fields, ReleaseGil());

@@ -3,8 +3,10 @@
 import importlib as _importlib
 import typing as _typing
 
+from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
+from shapemetric.metrics.custom import CustomMetric
 from shapemetric.metrics.elastic import ElasticMetric, StraightenedPath
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.metrics.results import Alignment, MeanShape
@@ -15,9 +17,11 @@ __version__ = "0.1.0"
 __all__ = [
     "Alignment",
     "CurveSetMetric",
+    "CustomMetric",
     "ElasticMetric",
     "MeanShape",
     "Metric",
+    "NotSupportedError",
     "NystromEmbedding",
     "PermutationTest",
     "ProcrustesMetric",

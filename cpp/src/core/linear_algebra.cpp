@@ -1,9 +1,8 @@
 #include "shapemetric/core/linear_algebra.hpp"
 
 #include <Eigen/Eigenvalues>
-#include <chrono>
-#include <future>
-#include <thread>
+
+#include "shapemetric/core/interruptible.hpp"
 
 namespace shapemetric {
 namespace {
@@ -20,13 +19,7 @@ SymmetricEigen solve(const Eigen::MatrixXd& symmetric) {
 
 SymmetricEigen symmetric_eigen(const Eigen::MatrixXd& symmetric, const Execution& execution) {
   if (symmetric.rows() <= kQuickRows || !execution.check_interrupt) return solve(symmetric);
-  std::packaged_task<SymmetricEigen()> task([copy = symmetric] { return solve(copy); });
-  auto result = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-    execution.poll();
-  }
-  return result.get();
+  return run_interruptibly(execution, [copy = symmetric] { return solve(copy); });
 }
 
 }  // namespace shapemetric

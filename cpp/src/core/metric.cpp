@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 
 #include "shapemetric/core/checks.hpp"
@@ -64,6 +65,20 @@ auto block(Matrix& matrix, Range rows, Range columns) {
   return matrix.block(rows.begin, columns.begin, rows.size(), columns.size());
 }
 
+void fill_tile(const Metric& metric, const PreparedShapes& x, Range rows, const PreparedShapes& y,
+               Range columns, IfIncomparable incomparable, Matrix& out) {
+  try {
+    metric.distance_tile(x, rows, y, columns, block(out, rows, columns));
+  } catch (const Incomparable&) {
+    if (incomparable == IfIncomparable::fail) throw;
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      for (Index j = columns.begin; j < columns.end; ++j) {
+        out(i, j) = metric.distance_or_infinity(x[i], y[j]);
+      }
+    }
+  }
+}
+
 // The row of entry `index` when a lower triangle, diagonal included, is read row by row.
 Index triangle_row(Index index) {
   auto row = static_cast<Index>((std::sqrt(8.0 * static_cast<double>(index) + 1) - 1) / 2);
@@ -76,6 +91,14 @@ Index triangle_row(Index index) {
 double Metric::distance(const Shape& a, const Shape& b) const {
   const PreparedShapes pair = prepare({a, b});
   return prepared_distance(pair[0], pair[1]);
+}
+
+double Metric::distance_or_infinity(PreparedView a, PreparedView b) const {
+  try {
+    return prepared_distance(a, b);
+  } catch (const Incomparable&) {
+    return std::numeric_limits<double>::infinity();
+  }
 }
 
 PreparedShapes Metric::prepare(const Shapes& shapes, const Execution& execution,
@@ -91,32 +114,50 @@ PreparedShapes Metric::prepare(const Shapes& shapes, const Execution& execution,
 
   const bool given = like != nullptr && like->size() > 0;
   const Points first = prepare_named(0);
-  PreparedShapes all{given ? like->rows : first.rows(), given ? like->dim : first.cols(), {}};
+  const Index rows = is_ragged() ? 0 : first.rows();
+  PreparedShapes all{given ? like->rows : rows, given ? like->dim : first.cols(), {}};
+  const auto prepare_alike = [&](Index i) {
+    Points one = i == 0 ? first : prepare_named(i);
+    if ((all.rows == 0 || one.rows() == all.rows) && one.cols() == all.dim) return one;
+    throw std::invalid_argument(
+        describe(shapes[i], i) + " has " + describe_prepared(one.rows(), one.cols()) + ", but " +
+        (given ? "the shapes it is compared with have " : describe(shapes[0], 0) + " has ") +
+        describe_prepared(all.rows, all.dim));
+  };
+
   const Index count = std::ssize(shapes), stride = all.rows * all.dim;
+  if (all.rows == 0) {
+    for (Index i = 0; i < count; ++i) {
+      all.push_back(view(prepare_alike(i)));
+      execution.poll();
+    }
+    return all;
+  }
   check_memory(8.0 * static_cast<double>(count) * static_cast<double>(stride),
                "preparing " + std::to_string(count) + " shapes");
   all.values.resize(count * stride);
-
   const double seconds = 2e-8 * static_cast<double>(stride + shapes[0].points.size());
   parallel_for(count, seconds, execution.quiet(), [&](Index i) {
-    const Points one = i == 0 ? first : prepare_named(i);
-    if (one.rows() != all.rows || one.cols() != all.dim) {
-      throw std::invalid_argument(
-          describe(shapes[i], i) + " has " + describe_prepared(one.rows(), one.cols()) + ", but " +
-          (given ? "the shapes it is compared with have " : describe(shapes[0], 0) + " has ") +
-          describe_prepared(all.rows, all.dim));
-    }
-    std::copy_n(one.data(), stride, all.values.data() + i * stride);
+    std::copy_n(prepare_alike(i).data(), stride, all.values.data() + i * stride);
   });
   return all;
 }
 
-Matrix Metric::pairwise(const Shapes& x, const Execution& execution) const {
+Matrix Metric::pairwise(const Shapes& x, const Execution& execution,
+                        IfIncomparable incomparable) const {
   check_distance_matrix(std::ssize(x), std::ssize(x));
-  return pairwise(prepare(x, execution), execution);
+  try {
+    return pairwise(prepare(x, execution), execution, incomparable);
+  } catch (const Incomparable& error) {
+    if (error.row < 0) throw;
+    const auto [i, j] = std::minmax(error.row, error.column);
+    throw std::invalid_argument(describe(x[i], i) + " and " + describe(x[j], j) + " " +
+                                error.reason);
+  }
 }
 
-Matrix Metric::pairwise(const Shapes& x, const Shapes& y, const Execution& execution) const {
+Matrix Metric::pairwise(const Shapes& x, const Shapes& y, const Execution& execution,
+                        IfIncomparable incomparable) const {
   check_distance_matrix(std::ssize(x), std::ssize(y));
   const PreparedShapes rows = prepare(x, execution);
   PreparedShapes columns;
@@ -125,10 +166,18 @@ Matrix Metric::pairwise(const Shapes& x, const Shapes& y, const Execution& execu
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(std::string("in the second collection, ") + error.what());
   }
-  return pairwise(rows, columns, execution);
+  try {
+    return pairwise(rows, columns, execution, incomparable);
+  } catch (const Incomparable& error) {
+    if (error.row < 0) throw;
+    throw std::invalid_argument(describe(x[error.row], error.row) + " and " +
+                                describe(y[error.column], error.column) +
+                                " of the second collection " + error.reason);
+  }
 }
 
-Matrix Metric::pairwise(const PreparedShapes& x, const Execution& execution) const {
+Matrix Metric::pairwise(const PreparedShapes& x, const Execution& execution,
+                        IfIncomparable incomparable) const {
   const Index n = x.size();
   Matrix out = allocate_distances(n, n);
   if (n == 0) return out;
@@ -139,11 +188,11 @@ Matrix Metric::pairwise(const PreparedShapes& x, const Execution& execution) con
     const Range rows = tiling.range(row, n), columns = tiling.range(column, n);
     if (row != column || tiling.side == Tiling::kLargest) {
       // Cheap distances are faster by the whole tile than by the half.
-      distance_tile(x, rows, x, columns, block(out, rows, columns));
+      fill_tile(*this, x, rows, x, columns, incomparable, out);
     } else {
       for (Index i = rows.begin + 1; i < rows.end; ++i) {
         const Range one{i, i + 1}, before{rows.begin, i};
-        distance_tile(x, one, x, before, block(out, one, before));
+        fill_tile(*this, x, one, x, before, incomparable, out);
       }
     }
     mirror(out, rows, columns);
@@ -152,7 +201,7 @@ Matrix Metric::pairwise(const PreparedShapes& x, const Execution& execution) con
 }
 
 Matrix Metric::pairwise(const PreparedShapes& x, const PreparedShapes& y,
-                        const Execution& execution) const {
+                        const Execution& execution, IfIncomparable incomparable) const {
   Matrix out = allocate_distances(x.size(), y.size());
   if (out.size() == 0) return out;
   if (x.rows != y.rows || x.dim != y.dim) {
@@ -165,7 +214,7 @@ Matrix Metric::pairwise(const PreparedShapes& x, const PreparedShapes& y,
   parallel_for(tiling.count(x.size()) * across, tiling.seconds, execution, [&](Index tile) {
     const Range rows = tiling.range(tile / across, x.size());
     const Range columns = tiling.range(tile % across, y.size());
-    distance_tile(x, rows, y, columns, block(out, rows, columns));
+    fill_tile(*this, x, rows, y, columns, incomparable, out);
   });
   return out;
 }
@@ -174,7 +223,13 @@ void Metric::distance_tile(const PreparedShapes& x, Range rows, const PreparedSh
                            Range columns, Eigen::Ref<Matrix> out) const {
   for (Index i = 0; i < rows.size(); ++i) {
     for (Index j = 0; j < columns.size(); ++j) {
-      out(i, j) = prepared_distance(x[rows.begin + i], y[columns.begin + j]);
+      try {
+        out(i, j) = prepared_distance(x[rows.begin + i], y[columns.begin + j]);
+      } catch (Incomparable& error) {
+        error.row = rows.begin + i;
+        error.column = columns.begin + j;
+        throw;
+      }
     }
   }
 }

@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <future>
+#include <limits>
 #include <mutex>
+#include <thread>
+
+#include "core/cpu_quota.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -81,11 +86,17 @@ class Job {
 
 // OpenMP keeps a team for each thread that started one, and that team is gone after fork().
 // Starting from a fresh thread leaves none behind, and frees the caller to poll.
+//
+// The thread must be joined. As it exits, LLVM's OpenMP takes a global lock to retire its team, and
+// a fork() just then leaves the lock held in the child. libc++'s std::async does not join.
 void run_team(Index count, Index chunk, int threads, const Execution& execution, const Body& body) {
   Job job(count, chunk, body);
-  auto team = std::async(std::launch::async, [&] {
+  std::promise<void> finished;
+  const std::future<void> team = finished.get_future();
+  std::thread leader([&] {
 #pragma omp parallel num_threads(threads)
     job.work();
+    finished.set_value();
   });
   try {
     while (team.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
@@ -93,9 +104,10 @@ void run_team(Index count, Index chunk, int threads, const Execution& execution,
     }
   } catch (...) {
     job.stop();
-    team.wait();
+    leader.join();
     throw;
   }
+  leader.join();
   job.rethrow();
   report(execution, count, count);
 }
@@ -105,7 +117,12 @@ void run_team(Index count, Index chunk, int threads, const Execution& execution,
 
 int available_threads() {
 #ifdef _OPENMP
-  return omp_get_max_threads();
+  // OpenMP's own default counts the cores, and does not see a container's share of them.
+  static const int quota = cpu_quota("/").value_or(std::numeric_limits<int>::max());
+  const int allowed = omp_get_max_threads();
+  if (allowed <= quota) return allowed;
+  const bool chosen = allowed != omp_get_num_procs() || std::getenv("OMP_NUM_THREADS") != nullptr;
+  return chosen ? allowed : quota;
 #else
   return 1;
 #endif

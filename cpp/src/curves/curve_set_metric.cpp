@@ -90,10 +90,21 @@ std::vector<Index> CurveSetMetric::common_curves(PreparedView a, PreparedView b)
   for (Index c = 0; c < curve_count(a.rows()); ++c) {
     if (!curve(a, c).isZero(0) && !curve(b, c).isZero(0)) common.push_back(c);
   }
-  if (common.empty()) {
-    throw std::invalid_argument("two shapes have no curve in common, so they cannot be compared");
-  }
+  if (common.empty()) throw Incomparable("have no curve in common");
   return common;
+}
+
+CurveSetMetric CurveSetMetric::from_parameters(Parameters parameters) {
+  std::shared_ptr<const Metric> inner;
+  ParameterReader reader(std::move(parameters));
+  reader("metric", inner);
+  reader.finish();
+  if (!inner) ParameterReader::refuse("metric");
+  return CurveSetMetric(ElasticMetric::from_parameters(inner->parameters()));
+}
+
+Parameters CurveSetMetric::parameters() const {
+  return {{"metric", metric_.clone()}};
 }
 
 std::shared_ptr<const Metric> CurveSetMetric::clone() const {
@@ -122,6 +133,13 @@ Points CurveSetMetric::prepare_one(const Shape& shape) const {
 bool CurveSetMetric::accepts_prepared(Index rows, Index dim) const {
   const Index each = metric_.options().resolution;
   return rows > 0 && rows % each == 0 && metric_.accepts_prepared(each, dim);
+}
+
+bool CurveSetMetric::is_prepared(PreparedView shape) const {
+  for (Index c = 0; c < curve_count(shape.rows()); ++c) {
+    if (!metric_.is_prepared(curve(shape, c)) && !curve(shape, c).isZero(0)) return false;
+  }
+  return !shape.isZero(0);
 }
 
 std::string CurveSetMetric::describe_prepared(Index rows, Index dim) const {
@@ -161,7 +179,7 @@ std::vector<std::optional<Alignment>> CurveSetMetric::align(const Shape& a, cons
   const PreparedShapes pair = prepare({a, b});
   std::vector<std::optional<Alignment>> alignments(curve_count(pair.rows));
   for (const Index c : common_curves(pair[0], pair[1])) {
-    alignments[c] = metric_.prepared_align(curve(pair[0], c), curve(pair[1], c));
+    alignments[c] = metric_.align(given_curve(a, c), given_curve(b, c));
   }
   return alignments;
 }

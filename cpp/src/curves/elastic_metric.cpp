@@ -1,6 +1,7 @@
 #include "shapemetric/curves/elastic_metric.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "match.hpp"
@@ -15,6 +16,14 @@ ElasticMetric::ElasticMetric(const ElasticOptions& options) : options_(options) 
     throw std::invalid_argument("resolution must be from 3 to 10000, not " +
                                 std::to_string(options.resolution));
   }
+}
+
+ElasticMetric ElasticMetric::from_parameters(Parameters parameters) {
+  return ElasticMetric(options_from<ElasticOptions>(std::move(parameters)));
+}
+
+Parameters ElasticMetric::parameters() const {
+  return parameters_of(options_);
 }
 
 std::shared_ptr<const Metric> ElasticMetric::clone() const {
@@ -33,6 +42,10 @@ Points ElasticMetric::prepare_one(const Shape& shape) const {
 
 bool ElasticMetric::accepts_prepared(Index rows, Index dim) const {
   return rows == options_.resolution && dim >= 2 && dim <= kMostDimensions;
+}
+
+bool ElasticMetric::is_prepared(PreparedView shape) const {
+  return std::abs(shape.squaredNorm() - 1) < 1e-6;
 }
 
 std::string ElasticMetric::describe_prepared(Index /*rows*/, Index dim) const {

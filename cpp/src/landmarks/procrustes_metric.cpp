@@ -1,13 +1,16 @@
 #include "shapemetric/landmarks/procrustes_metric.hpp"
 
+#include <cmath>
 #include <stdexcept>
 
 #include "landmarks/closed_form.hpp"
+#include "landmarks/format_1_basis.hpp"
 #include "landmarks/mean.hpp"
 #include "landmarks/preshape.hpp"
 #include "landmarks/superimpose.hpp"
 #include "landmarks/weighting.hpp"
 #include "shapemetric/core/checks.hpp"
+#include "shapemetric/core/interruptible.hpp"
 
 namespace shapemetric {
 namespace {
@@ -31,7 +34,22 @@ Weighting weighting_of(Matrix& weights) {
 
 ProcrustesMetric::ProcrustesMetric(ProcrustesOptions options)
     : options_(std::move(options)),
-      weighting_(std::make_shared<const Weighting>(weighting_of(options_.weights))) {}
+      weighting_(std::make_shared<const Weighting>(weighting_of(options_.weights))),
+      root_(std::make_shared<const WeightRoot>(*weighting_)) {
+  const Index names = std::ssize(options_.point_names);
+  if (names > 0 && !weighting_->plain() && names != options_.weights.rows()) {
+    throw std::invalid_argument("there are " + std::to_string(names) + " point names for " +
+                                std::to_string(options_.weights.rows()) + " weights");
+  }
+}
+
+ProcrustesMetric ProcrustesMetric::from_parameters(Parameters parameters) {
+  return ProcrustesMetric(options_from<ProcrustesOptions>(std::move(parameters)));
+}
+
+Parameters ProcrustesMetric::parameters() const {
+  return parameters_of(options_);
+}
 
 std::shared_ptr<const Metric> ProcrustesMetric::clone() const {
   return std::make_shared<ProcrustesMetric>(*this);
@@ -44,11 +62,29 @@ Points ProcrustesMetric::prepare_one(const Shape& shape) const {
                                 " landmarks, but the weights are for " +
                                 std::to_string(options_.weights.rows()));
   }
-  return weighting_->weigh(std::move(points));
+  return root_->times(std::move(points));
 }
 
 bool ProcrustesMetric::accepts_prepared(Index rows, Index dim) const {
   return rows >= 2 && dim >= 2 && (weighting_->plain() || rows == weighting_->values.size());
+}
+
+bool ProcrustesMetric::is_prepared(PreparedView shape) const {
+  return std::isnormal(shape.squaredNorm());
+}
+
+// Format 1 holds diag(values)^(1/2) V' z, so V times that is the symmetric root times z.
+void ProcrustesMetric::upgrade_from_format_1(PreparedShapes& shapes,
+                                             const Execution& execution) const {
+  if (weighting_->plain()) return;
+  const Matrix basis = run_interruptibly(
+      execution, [weights = options_.weights] { return format_1_basis(weights); });
+  const Index stride = shapes.rows * shapes.dim;
+  parallel_for(shapes.size(), 1e-9 * static_cast<double>(shapes.rows * stride), execution.quiet(),
+               [&](Index i) {
+                 const Points turned = basis * Points(shapes[i]);
+                 std::copy_n(turned.data(), stride, shapes.values.data() + i * stride);
+               });
 }
 
 std::string ProcrustesMetric::describe_prepared(Index rows, Index dim) const {
@@ -56,7 +92,7 @@ std::string ProcrustesMetric::describe_prepared(Index rows, Index dim) const {
 }
 
 Shape ProcrustesMetric::restore(PreparedView shape) const {
-  return from_helmert(weighting_->unweigh(shape));
+  return from_helmert(root_->solve(shape));
 }
 
 double ProcrustesMetric::prepared_distance(PreparedView a, PreparedView b) const {
@@ -98,6 +134,8 @@ Alignment ProcrustesMetric::align(const Shape& a, const Shape& b) const {
   result.rotation = rotation_onto(pair[0], pair[1], allowed_hands(options_.reflection));
   result.reference = restore(pair[0]).points;
   result.aligned = restore(pair[1]).points * result.rotation.transpose();
+  result.place({a.points.colwise().mean(), centroid_size(a.points)},
+               {b.points.colwise().mean(), centroid_size(b.points)});
   return result;
 }
 
@@ -123,8 +161,7 @@ MeanShape ProcrustesMetric::mean(const Shapes& shapes, const Execution& executio
   const SphereMean found =
       preshape_mean({preshapes, {0, count}, *weighting_, hands}, preshapes[0], execution);
   const Points mean =
-      found.points *
-      rotation_onto(first[0], view(weighting_->weigh(found.points)), hands).transpose();
+      found.points * rotation_onto(first[0], view(root_->times(found.points)), hands).transpose();
   const Points target = weighting_->times(mean);
 
   MeanShape result;
@@ -148,16 +185,14 @@ MeanShape ProcrustesMetric::mean(const Shapes& shapes, const Execution& executio
 }
 
 Vector ProcrustesMetric::log_map(PreparedView base, PreparedView shape) const {
-  const Weighting& m = *weighting_;
   const Points aligned = rotated_onto(base, shape, allowed_hands(options_.reflection));
-  const Points tangent = sphere_log(m.unweigh(base), m.unweigh(aligned));
-  return from_helmert(m.from_eigenbasis(m.weigh(tangent))).reshaped<Eigen::RowMajor>();
+  const Points tangent = sphere_log(root_->solve(base), root_->solve(aligned));
+  return from_helmert(root_->times(tangent)).reshaped<Eigen::RowMajor>();
 }
 
 Shape ProcrustesMetric::exp_map(PreparedView base, const Vector& tangent) const {
-  const Weighting& m = *weighting_;
   const Points weighed = to_helmert(PreparedView(tangent.data(), base.rows() + 1, base.cols()));
-  return from_helmert(sphere_exp(m.unweigh(base), m.unweigh(m.to_eigenbasis(weighed))));
+  return from_helmert(sphere_exp(root_->solve(base), root_->solve(weighed)));
 }
 
 }  // namespace shapemetric

@@ -79,8 +79,21 @@ Points Weighting::weigh(Points z) const {
   return z;
 }
 
-Points Weighting::unweigh(Points z) const {
-  if (!plain()) z = from_eigenbasis(values.cwiseSqrt().cwiseInverse().asDiagonal() * z);
+WeightRoot::WeightRoot(const Weighting& weighting) {
+  if (weighting.plain()) return;
+  const Matrix& vectors = weighting.vectors;
+  const Vector roots = weighting.values.cwiseSqrt();
+  root = Matrix(vectors * roots.asDiagonal()) * vectors.transpose();
+  inverse = Matrix(vectors * roots.cwiseInverse().asDiagonal()) * vectors.transpose();
+}
+
+Points WeightRoot::times(Points z) const {
+  if (root.size() > 0) z = root * z;
+  return z;
+}
+
+Points WeightRoot::solve(Points z) const {
+  if (root.size() > 0) z = inverse * z;
   return z;
 }
 

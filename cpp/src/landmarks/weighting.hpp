@@ -25,9 +25,18 @@ struct Weighting {
   [[nodiscard]] Points from_eigenbasis(Points z) const;
   /// M z.
   [[nodiscard]] Points times(Points z) const;
-  /// diag(values)^(1/2) V' z, whose Frobenius norm is |z|_M; and its inverse.
+  /// diag(values)^(1/2) V' z, whose Frobenius norm is |z|_M.
   [[nodiscard]] Points weigh(Points z) const;
-  [[nodiscard]] Points unweigh(Points z) const;
+};
+
+/// M^(1/2) = V diag(values)^(1/2) V' and its inverse. Empty members stand for the identity.
+struct WeightRoot {
+  Matrix root, inverse;
+
+  explicit WeightRoot(const Weighting& weighting);
+
+  [[nodiscard]] Points times(Points z) const;
+  [[nodiscard]] Points solve(Points z) const;
 };
 
 /// Refuses more landmarks than weights are allowed for.

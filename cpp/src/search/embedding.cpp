@@ -52,8 +52,7 @@ NystromEmbedding::NystromEmbedding(const Metric& metric, const PreparedShapes& s
       shapes.size(), [&](Index i, Index j) { return distance(shapes[i], shapes[j]); },
       1e-7 + metric.seconds_per_distance(shapes.rows, shapes.dim), options, execution);
   for (const Index position : choice.chosen) {
-    const PreparedView shape = shapes[choice.sample[position]];
-    references_.values.insert(references_.values.end(), shape.data(), shape.data() + shape.size());
+    references_.push_back(shapes[choice.sample[position]]);
     reference_indices_.push_back(choice.sample[position]);
   }
   Matrix among(references_.size(), references_.size());

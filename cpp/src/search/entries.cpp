@@ -20,7 +20,7 @@ bool joinable(const IndexChunk& a, const IndexChunk& b) {
 }
 
 IndexChunk joined(IndexChunk a, const IndexChunk& b) {
-  extend(a.shapes.values, b.shapes.values);
+  a.shapes.append(b.shapes, {0, b.shapes.size()});
   extend(a.coordinates, b.coordinates);
   extend(a.names, b.names);
   extend(a.labels.texts, b.labels.texts);

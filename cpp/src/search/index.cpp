@@ -70,7 +70,8 @@ void ShapeIndex::append(IndexChunk chunk) {
   if (chunk.shapes.values.empty()) return;
   const PreparedShapes& references = embedding_->references();
   if (chunk.shapes.rows != references.rows || chunk.shapes.dim != references.dim ||
-      std::ssize(chunk.shapes.values) % (references.rows * references.dim) != 0 ||
+      std::ssize(chunk.shapes.values) % (std::max<Index>(references.rows, 1) * references.dim) !=
+          0 ||
       std::ssize(chunk.coordinates) != chunk.shapes.size() * embedding_->components()) {
     throw std::invalid_argument("the chunk's shapes or coordinates do not fit the embedding");
   }

@@ -136,11 +136,6 @@ class Batch {
   Execution execution_;
 };
 
-PreparedShapes slice(const PreparedShapes& shapes, Range range) {
-  const double* first = shapes[range.begin].data();
-  return {shapes.rows, shapes.dim, {first, first + range.size() * shapes.rows * shapes.dim}};
-}
-
 }  // namespace
 
 Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
@@ -172,7 +167,7 @@ Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
   const Index step = std::clamp<Index>((1 << 18) / count, 1, seconds < 1e-6 ? 1024 : 64);
   for (Index begin = 0; begin < queries.size(); begin += step) {
     const Range range{begin, std::min(queries.size(), begin + step)};
-    const Batch batch(embedding, entries, slice(queries, range), execution.quiet());
+    const Batch batch(embedding, entries, queries.slice(range), execution.quiet());
     const std::vector<Hits> hits = options.diffusion
                                        ? batch.diffuse(batch.candidates(count), k, depth, whole)
                                        : batch.rerank(batch.candidates(count), k, depth);

@@ -41,8 +41,8 @@ class Reader {
       : source_(std::move(source)), left_(size), execution_(execution) {}
 
   Record read_record() {
-    read_header();
-    Record record{read_text(), {}};
+    const std::uint32_t version = read_header();
+    Record record{read_text(), {}, version};
     for (std::string name = read_text(); !name.empty(); name = read_text()) {
       if (!record.fields.emplace(name, read_field()).second) damaged("a field is repeated");
     }
@@ -53,7 +53,7 @@ class Reader {
   }
 
  private:
-  void read_header() {
+  std::uint32_t read_header() {
     std::string magic(std::min<std::uint64_t>(left_, kMagic.size()), '\0');
     read(magic.data(), magic.size());
     if (!kMagic.starts_with(magic)) {
@@ -67,6 +67,7 @@ class Reader {
                                   " that this shapemetric reads: upgrade shapemetric");
     }
     check_memory(static_cast<double>(left_), "loading the file");
+    return version;
   }
 
   Field read_field() {
@@ -180,6 +181,13 @@ Index Record::take_integer(const std::string& name, Index least, Index most) {
   const auto value = take<std::int64_t>(name);
   if (value < least || value > most) damaged("'" + name + "' is out of range");
   return value;
+}
+
+void Record::refuse_unknown(const std::string& prefix) const {
+  const auto found = fields.lower_bound(prefix);
+  if (found == fields.end() || !found->first.starts_with(prefix)) return;
+  throw std::invalid_argument("the file holds '" + found->first +
+                              "', which this shapemetric does not know: upgrade shapemetric");
 }
 
 Writer::Writer(Sink sink, std::string_view kind, Execution execution)

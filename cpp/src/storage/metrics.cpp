@@ -1,8 +1,6 @@
-// The one place that lists every metric.
-#include "storage/metrics.hpp"
+// The one place that lists every metric, and their parameters as fields.
+#include "shapemetric/storage/metrics.hpp"
 
-#include <cmath>
-#include <limits>
 #include <stdexcept>
 
 #include "shapemetric/curves/curve_set_metric.hpp"
@@ -10,94 +8,96 @@
 #include "shapemetric/landmarks/procrustes_metric.hpp"
 #include "shapemetric/storage/saving.hpp"
 
-namespace shapemetric::storage {
+namespace shapemetric {
 namespace {
 
-void put_elastic(Writer& writer, const std::string& name, const ElasticOptions& options) {
-  writer.put_text(name, "ElasticMetric");
-  writer.put_integer(name + ".closed", options.closed);
-  writer.put_integer(name + ".resolution", options.resolution);
-  writer.put_integer(name + ".rotation", options.rotation);
-  writer.put_integer(name + ".reflection", options.reflection);
-  writer.put_integer(name + ".reversal", options.reversal);
-}
-
-ElasticMetric take_elastic(Record& record, const std::string& name) {
-  return ElasticMetric({
-      .closed = record.take_flag(name + ".closed"),
-      .resolution = static_cast<int>(
-          record.take_integer(name + ".resolution", 0, std::numeric_limits<int>::max())),
-      .rotation = record.take_flag(name + ".rotation"),
-      .reflection = record.take_flag(name + ".reflection"),
-      .reversal = record.take_flag(name + ".reversal"),
-  });
-}
-
-void put_procrustes(Writer& writer, const std::string& name, const ProcrustesOptions& options) {
-  const Matrix& weights = options.weights;
-  writer.put_text(name, "ProcrustesMetric");
-  writer.put(name + ".weights", {weights.rows(), weights.cols()}, weights.data(), weights.size());
-  writer.put_integer(name + ".reflection", options.reflection);
-}
-
-ProcrustesMetric take_procrustes(Record& record, const std::string& name) {
-  Sizes sizes{-1, -1};
-  const auto weights = record.take<double>(name + ".weights", sizes);
-  if (sizes[0] != sizes[1]) damaged("the metric's weights are not square");
-  return ProcrustesMetric({.weights = Matrix::Map(weights.data(), sizes[0], sizes[1]),
-                           .reflection = record.take_flag(name + ".reflection")});
-}
-
-// A prepared curve has norm 1.
-bool is_curve(const Eigen::Ref<const Points>& rows) {
-  return std::abs(rows.squaredNorm() - 1) < 1e-6;
-}
-
-bool is_prepared(const Metric& metric, PreparedView shape) {
-  if (dynamic_cast<const ElasticMetric*>(&metric) != nullptr) return is_curve(shape);
-  if (const auto* curve_sets = dynamic_cast<const CurveSetMetric*>(&metric)) {
-    const Index rows = curve_sets->metric().options().resolution;
-    for (Index first = 0; first < shape.rows(); first += rows) {
-      const auto curve = shape.middleRows(first, rows);
-      if (!is_curve(curve) && !curve.isZero(0)) return false;
-    }
-  }
-  return std::isnormal(shape.squaredNorm());
+template <class Made>
+std::shared_ptr<const Metric> make(Parameters parameters) {
+  return std::make_shared<Made>(Made::from_parameters(std::move(parameters)));
 }
 
 }  // namespace
 
-void check_prepared(const Metric& metric, const PreparedShapes& shapes,
-                    const Execution& execution) {
-  if (shapes.size() == 0) return;
-  const double seconds = 1e-9 * static_cast<double>(shapes[0].size());
-  parallel_for(shapes.size(), seconds, execution.quiet(), [&](Index i) {
-    if (!is_prepared(metric, shapes[i])) damaged("a shape in it is not one that its metric makes");
-  });
+std::shared_ptr<const Metric> make_metric(const std::string& class_name, Parameters parameters) {
+  static const std::map<std::string, std::shared_ptr<const Metric> (*)(Parameters)> kMetrics = {
+      {"CurveSetMetric", make<CurveSetMetric>},
+      {"ElasticMetric", make<ElasticMetric>},
+      {"ProcrustesMetric", make<ProcrustesMetric>},
+  };
+  if (!kMetrics.contains(class_name)) {
+    throw std::invalid_argument("the file holds a metric that this shapemetric does not know");
+  }
+  return kMetrics.at(class_name)(std::move(parameters));
+}
+
+namespace storage {
+namespace {
+
+// Bounds the recursion that a file can ask for.
+constexpr int kDeepestNesting = 8;
+
+struct PutParameter {
+  Writer& writer;
+  std::string name;
+
+  void operator()(bool value) const { writer.put_integer(name, value); }
+  void operator()(std::int64_t value) const { writer.put_integer(name, value); }
+  void operator()(double value) const { writer.put(name, {}, &value, 1); }
+  void operator()(const std::string& value) const { writer.put_text(name, value); }
+  void operator()(const std::vector<std::string>& texts) const {
+    writer.put(name, {std::ssize(texts)}, texts.data(), std::ssize(texts));
+  }
+  void operator()(const Matrix& matrix) const {
+    writer.put(name, {matrix.rows(), matrix.cols()}, matrix.data(), matrix.size());
+  }
+  void operator()(const std::shared_ptr<const Metric>& metric) const { put(writer, name, *metric); }
+};
+
+// The first field whose name is `name`, a dot and more; or none.
+std::string first_below(const Record& record, const std::string& name) {
+  const auto found = record.fields.lower_bound(name + ".");
+  return found != record.fields.end() && found->first.starts_with(name + ".") ? found->first : "";
+}
+
+Parameter take_parameter(Record& record, const std::string& name) {
+  if (!first_below(record, name).empty()) return take_metric(record, name);
+  const Field& field = record.fields.at(name);
+  const bool single = field.sizes.empty();
+  if (field.holds<std::int64_t>()) return record.take<std::int64_t>(name);
+  if (field.holds<std::string>() && single) return record.take<std::string>(name);
+  if (field.holds<std::string>()) return record.take<std::string>(name, {-1});
+  if (single) return record.take<double>(name);
+  Sizes sizes{-1, -1};
+  const auto values = record.take<double>(name, sizes);
+  return Matrix(Matrix::Map(values.data(), sizes[0], sizes[1]));
+}
+
+}  // namespace
+
+void check_saveable(const Metric& metric) {
+  if (!metric.class_name().empty()) return;
+  throw NotSupported(
+      "only the library's own metrics can be saved, since a file holds no code; in Python, use "
+      "pickle for any other");
 }
 
 void put(Writer& writer, const std::string& name, const Metric& metric) {
-  if (const auto* elastic = dynamic_cast<const ElasticMetric*>(&metric)) {
-    return put_elastic(writer, name, elastic->options());
+  check_saveable(metric);
+  writer.put_text(name, metric.class_name());
+  for (const auto& [key, value] : metric.parameters()) {
+    std::visit(PutParameter{writer, name + "." + key}, value);
   }
-  if (const auto* procrustes = dynamic_cast<const ProcrustesMetric*>(&metric)) {
-    return put_procrustes(writer, name, procrustes->options());
-  }
-  if (const auto* curve_sets = dynamic_cast<const CurveSetMetric*>(&metric)) {
-    writer.put_text(name, "CurveSetMetric");
-    return put_elastic(writer, name + ".metric", curve_sets->metric().options());
-  }
-  throw std::invalid_argument("only the library's own metrics can be saved");
 }
 
 std::shared_ptr<const Metric> take_metric(Record& record, const std::string& name) {
-  const auto kind = record.take<std::string>(name);
-  if (kind == "ElasticMetric") return take_elastic(record, name).clone();
-  if (kind == "ProcrustesMetric") return take_procrustes(record, name).clone();
-  if (kind == "CurveSetMetric") {
-    return CurveSetMetric(take_elastic(record, name + ".metric")).clone();
+  if (std::count(name.begin(), name.end(), '.') > kDeepestNesting) damaged("it nests too deeply");
+  const auto class_name = record.take<std::string>(name);
+  Parameters parameters;
+  for (std::string field; !(field = first_below(record, name)).empty();) {
+    parameters[field.substr(name.size() + 1)] = take_parameter(record, field);
   }
-  throw std::invalid_argument("the file holds a metric that this shapemetric does not know");
+  return make_metric(class_name, std::move(parameters));
 }
 
-}  // namespace shapemetric::storage
+}  // namespace storage
+}  // namespace shapemetric

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import overload
+from typing import Any, overload
 
 from shapemetric.support.arrays import FloatArray
 
@@ -37,6 +37,10 @@ class Shapes:
 class PreparedShapes:
     def __init__(self, block: FloatArray) -> None: ...
     def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> PreparedShapes: ...
+    rows: int
+    dim: int
+    values: FloatArray
     block: FloatArray
 
 class Alignment:
@@ -45,6 +49,8 @@ class Alignment:
     reference: FloatArray
     aligned: FloatArray
     warp: FloatArray
+    scale: float
+    translation: FloatArray
 
 class MeanShape:
     points: FloatArray
@@ -55,21 +61,35 @@ class MeanShape:
     aligned: Shapes
     sizes: FloatArray
 
+class NotSupportedError(NotImplementedError, ValueError): ...
+
 class Metric:
+    class_name: str
+    shape_kind: int
+    def parameters(self) -> dict[str, Any]: ...
     def distance(self, a: Shape, b: Shape, /) -> float: ...
     @overload
-    def pairwise(self, x: Shapes | PreparedShapes, execution: Execution, /) -> FloatArray: ...
-    @overload
-    def pairwise(self, x: Shapes, y: Shapes, execution: Execution, /) -> FloatArray: ...
+    def pairwise(
+        self, x: Shapes | PreparedShapes, execution: Execution, mark: bool = False
+    ) -> FloatArray: ...
     @overload
     def pairwise(
-        self, x: PreparedShapes, y: PreparedShapes, execution: Execution, /
+        self, x: Shapes, y: Shapes, execution: Execution, mark: bool = False
+    ) -> FloatArray: ...
+    @overload
+    def pairwise(
+        self, x: PreparedShapes, y: PreparedShapes, execution: Execution, mark: bool = False
     ) -> FloatArray: ...
     def prepare(
         self, shapes: Shapes, execution: Execution, like: PreparedShapes | None = None
     ) -> PreparedShapes: ...
     def seconds_per_distance(self, rows: int, dim: int, /) -> float: ...
-    def geodesic(self, a: Shape, b: Shape, steps: int, /) -> Shapes: ...
+    def geodesic(self, a: Shape, b: Shape, steps: int, execution: Execution, /) -> Shapes: ...
     def mean(self, shapes: Shapes, execution: Execution, /) -> MeanShape: ...
     def to_tangent(self, base: Shape, shapes: Shapes, execution: Execution, /) -> FloatArray: ...
     def from_tangent(self, base: Shape, vectors: FloatArray, execution: Execution, /) -> Shapes: ...
+
+class PythonMetric(Metric):
+    def __init__(self, distance: Callable[[Shape, Shape], float], /) -> None: ...
+
+def make_metric(class_name: str, parameters: dict[str, Any], execution: Execution, /) -> Metric: ...

@@ -1,18 +1,4 @@
-from . import Alignment, Metric, Shape, Shapes
-
-class ElasticOptions:
-    closed: bool
-    resolution: int
-    rotation: bool
-    reflection: bool
-    reversal: bool
-
-class ElasticMetric(Metric):
-    def __init__(
-        self, closed: bool, resolution: int, rotation: bool, reflection: bool, reversal: bool, /
-    ) -> None: ...
-    options: ElasticOptions
-    def align(self, a: Shape, b: Shape, /) -> Alignment: ...
+from . import Alignment, Execution, Metric, Shape, Shapes
 
 class StraightenedPath:
     shapes: Shapes
@@ -20,8 +6,11 @@ class StraightenedPath:
     iterations: int
     converged: bool
 
-def straighten_path(
-    metric: ElasticMetric, a: Shape, b: Shape, steps: int, /
-) -> StraightenedPath: ...
+class ElasticMetric(Metric):
+    def align(self, a: Shape, b: Shape, /) -> Alignment: ...
+    def straighten_path(
+        self, a: Shape, b: Shape, steps: int, execution: Execution, /
+    ) -> StraightenedPath: ...
+
 def kernel_name() -> str: ...
 def kernel_names() -> list[str]: ...

@@ -6,9 +6,6 @@ from shapemetric.support.arrays import FloatArray
 from . import Alignment, Execution, Metric, Shape, Shapes
 
 class ProcrustesMetric(Metric):
-    def __init__(self, weights: FloatArray, reflection: bool, /) -> None: ...
-    weights: FloatArray
-    reflection: bool
     def align(self, a: Shape, b: Shape, /) -> Alignment: ...
 
 @overload
@@ -27,7 +24,7 @@ class LearnedMetric:
     converged: bool
 
 def transformed_landmarks(
-    metric: ProcrustesMetric,
+    metric: Metric,
     eigenvectors: FloatArray,
     mean: FloatArray,
     shapes: Shapes,

@@ -15,11 +15,14 @@ def nearest_neighbors(
 ) -> tuple[FloatArray, IntArray]: ...
 
 class EmbeddingOptions:
-    def __init__(self, references: int, components: int, seed: int, rough: bool, /) -> None: ...
+    def __init__(
+        self, references: int, components: int, seed: int, rough: bool, origin: str, /
+    ) -> None: ...
     references: int
     components: int
     seed: int
     rough: bool
+    origin: str
 
 class NystromEmbedding:
     def __init__(

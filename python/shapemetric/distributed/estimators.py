@@ -17,7 +17,6 @@ from shapemetric.distributed.workers import (
     workers_of,
 )
 from shapemetric.support.arrays import Collection, FloatArray
-from shapemetric.support.execution import execution
 
 # Imported on use: scikit-learn is slow to load, and a worker of a matrix has no need of it.
 if TYPE_CHECKING:
@@ -32,16 +31,12 @@ def transform(
 
     Fit the embedding first, here: that looks at a bounded sample, however large the collection.
     """
-    from sklearn.utils.validation import check_is_fitted
-
     from shapemetric.estimators.embedding import NystromEmbedding
 
     _check_type(embedding, NystromEmbedding)
     if client is None:
         return embedding.transform(X)
-    check_is_fitted(embedding)
-    with execution(embedding.n_jobs) as run:
-        prepared = embedding._native.prepare(embedding._metric.pack(X), run)
+    prepared = embedding.prepare(X)
     with workers_of(client, None) as workers:
         return _embed(workers, embedding, prepared)
 
@@ -63,7 +58,7 @@ def fit(
     if client is None:
         return index.fit(X, y)
     with workers_of(client, None) as workers:
-        return index._fit(X, y, partial(_embed, workers))
+        return index.fit_elsewhere(X, y, partial(_embed, workers))
 
 
 def add(
@@ -80,7 +75,7 @@ def add(
     if client is None:
         return index.add(X, y)
     with workers_of(client, None) as workers:
-        return index._add(X, y, partial(_embed, workers))
+        return index.add_elsewhere(X, y, partial(_embed, workers))
 
 
 def _check_type(estimator: object, expected: type) -> None:
@@ -89,9 +84,8 @@ def _check_type(estimator: object, expected: type) -> None:
 
 
 def _embed(
-    workers: Workers, embedding: "NystromEmbedding", prepared: _core.PreparedShapes
+    workers: Workers, embedding: "NystromEmbedding", shapes: _core.PreparedShapes
 ) -> FloatArray:
-    shapes = prepared.block
     _core.check_memory(8.0 * len(shapes) * embedding.n_components_, "the coordinates")
     coordinates = np.empty((len(shapes), embedding.n_components_))
     if len(shapes) == 0:
@@ -108,15 +102,15 @@ def _embed(
     return coordinates
 
 
-def _chunk_size(embedding: "NystromEmbedding", shapes: FloatArray, slots: int) -> int:
+def _chunk_size(embedding: "NystromEmbedding", shapes: _core.PreparedShapes, slots: int) -> int:
     references = len(embedding.reference_indices_)
-    seconds = references * embedding._metric.core.seconds_per_distance(*shapes.shape[1:])
+    seconds = references * embedding.metric_.core.seconds_per_distance(shapes.rows, shapes.dim)
     # The references travel with every chunk, so it should hold at least as many shapes.
     size = max(int(TASK_SECONDS / seconds), references)
-    return max(1, min(size, TASK_BYTES // shapes[0].nbytes, len(shapes) // (4 * slots)))
+    return max(1, min(size, TASK_BYTES // shapes[:1].values.nbytes, len(shapes) // (4 * slots)))
 
 
 def chunk_coordinates(
-    embedding: "NystromEmbedding", shapes: FloatArray, run: _core.Execution
+    embedding: "NystromEmbedding", shapes: _core.PreparedShapes, run: _core.Execution
 ) -> FloatArray:
-    return embedding._embed(_core.PreparedShapes(shapes), run)
+    return embedding.embed_prepared(shapes, run)

@@ -20,7 +20,8 @@ from shapemetric.distributed.workers import (
     Workers,
     workers_of,
 )
-from shapemetric.metrics.base import Metric
+from shapemetric.metrics.base import Metric, marks_incomparable
+from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, FloatArray, as_integer
 from shapemetric.support.execution import execution
 
@@ -36,6 +37,7 @@ def pairwise(
     client: ClientOrAddress = None,
     path: str | os.PathLike[str] | None = None,
     tile_size: int | None = None,
+    incomparable: str = "raise",
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> FloatArray:
@@ -52,6 +54,8 @@ def pairwise(
     tile_size
         The rows and columns of a tile. The default makes one take about two seconds. Resumed
         work keeps the size that it began with.
+    incomparable
+        As in ``metric.pairwise``: "raise", or "inf" to mark a pair that has no distance.
     n_jobs
         The threads of this process. A worker runs one tile on each of its own threads.
 
@@ -63,7 +67,15 @@ def pairwise(
     >>> np.array_equal(pairwise(metric, curves, tile_size=2), metric.pairwise(curves))
     True
     """
-    job = MatrixJob(metric, X, Y, tile_size=tile_size, n_jobs=n_jobs, progress=progress)
+    job = MatrixJob(
+        metric,
+        X,
+        Y,
+        tile_size=tile_size,
+        incomparable=incomparable,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
     if path is None:
         return job.to_memory(client)
     checkpoint = Checkpoint(path)
@@ -83,6 +95,7 @@ class MatrixJob:
         Y: Collection | None,
         *,
         tile_size: int | None = None,
+        incomparable: str = "raise",
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
@@ -90,15 +103,16 @@ class MatrixJob:
             raise ValueError(f"metric must be a metric such as ElasticMetric, not {metric!r}")
         self._metric, self._n_jobs, self._progress = metric, n_jobs, progress
         self._side = None if tile_size is None else as_integer(tile_size, "tile_size", 1)
-        self._symmetric = Y is None
+        self._symmetric, self._mark = Y is None, marks_incomparable(incomparable)
         with execution(n_jobs) as run:
             x = y = metric.core.prepare(metric.pack(X), run)
             if Y is not None:
+                Y = Origin.of(X).admit(Y, "the first collection's")
                 try:
                     y = metric.core.prepare(metric.pack(Y), run, x)
                 except ValueError as error:
                     raise ValueError(f"in the second collection, {error}") from None
-        self._x, self._y = x.block, y.block
+        self._x, self._y = x, y
 
     def to_memory(self, client: ClientOrAddress) -> FloatArray:
         rows, columns = len(self._x), len(self._y)
@@ -123,11 +137,11 @@ class MatrixJob:
         grid = len(self._x), len(self._y), self._symmetric
         if self._side is not None or 0 in grid[:2]:
             return Tiling(*grid, self._side or 1)
-        seconds = self._metric.core.seconds_per_distance(*self._x.shape[1:])
+        seconds = self._metric.core.seconds_per_distance(self._x.rows, self._x.dim)
         return Tiling.choose(
             *grid,
             pairs=min(_MOST_PAIRS, int(TASK_SECONDS * workers.threads_per_task / seconds)),
-            shapes=TASK_BYTES // self._x[0].nbytes,
+            shapes=TASK_BYTES // self._x[:1].values.nbytes,
             slots=workers.slots,
         )
 
@@ -149,7 +163,7 @@ class MatrixJob:
 
     def _task(self, tiling: Tiling, tile: Tile) -> Task:
         columns = None if tiling.on_diagonal(tile) else self._y[tile.columns]
-        return partial(tile_distances, self._metric, self._x[tile.rows], columns)
+        return partial(tile_distances, self._metric, self._x[tile.rows], columns, self._mark)
 
     def _identity(self) -> dict[str, str]:
         """All that the distances depend on. The keys complete "with a different ..."."""
@@ -162,19 +176,25 @@ class MatrixJob:
 
 
 def tile_distances(
-    metric: Metric, rows: FloatArray, columns: FloatArray | None, run: _core.Execution
+    metric: Metric,
+    rows: _core.PreparedShapes,
+    columns: _core.PreparedShapes | None,
+    mark: bool,
+    run: _core.Execution,
 ) -> FloatArray:
     """The distances between two blocks of prepared shapes, or within the first."""
     if columns is None:
-        return metric.core.pairwise(_core.PreparedShapes(rows), run)
-    return metric.core.pairwise(_core.PreparedShapes(rows), _core.PreparedShapes(columns), run)
+        return metric.core.pairwise(rows, run, mark)
+    return metric.core.pairwise(rows, columns, run, mark)
 
 
 def _spell(value: object) -> str:
     """Like ``repr``, but it tells any two arrays apart."""
     if isinstance(value, Metric):
-        arguments = (f"{name}={_spell(item)}" for name, item in value._arguments().items())
+        arguments = (f"{name}={_spell(item)}" for name, item in value.get_params().items())
         return f"{type(value).__name__}({', '.join(arguments)})"
+    if isinstance(value, _core.PreparedShapes):
+        return _spell(value.block if value.rows else value.values)
     if isinstance(value, np.ndarray):
         digest = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
         return f"{value.shape} sha256:{digest}"

@@ -1,17 +1,16 @@
 """Classifying shapes by their nearest neighbours, or by the nearest class mean."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric.estimators.labels import reusable
+from shapemetric.estimators.fields import trusted
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.supervised import MetricClassifier
 from shapemetric.metrics.base import Metric, warn_not_converged
-from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
 from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer
 from shapemetric.support.execution import execution
 
@@ -50,10 +49,10 @@ class ShapeClassifier(MetricClassifier):
     True
     """
 
-    _saved_parameters = ("rule", "n_neighbors")
+    _saved_as = "ShapeClassifier"
     # The references are prepared shapes, the training set or the class means, and each has a class
     # code. _exemplar is what the hand of new landmarks is checked against.
-    _saved_results = ("_references", "_codes", "_voters", "_exemplar")
+    _results = (*MetricClassifier._results, "_references", "_codes", "_voters", "_exemplar")
 
     def __init__(
         self,
@@ -75,19 +74,20 @@ class ShapeClassifier(MetricClassifier):
         if self.rule not in ("neighbors", "mean"):
             raise ValueError(f"rule must be 'neighbors' or 'mean', not {self.rule!r}")
         voters = as_integer(self.n_neighbors, "n_neighbors", 1)
-        shapes, codes = self._fit_metric(reusable(X), y)
+        X, codes = self._fit_metric(X, y)
+        shapes = self.metric_.pack(X)
         with execution(self.n_jobs) as run:
             references = self.metric_.core.prepare(shapes, run)
         if self.learner_ is None:
-            warn_if_mirrored(self.metric_, shapes, self.n_jobs)
-        exemplar = self._one_handed_exemplar(shapes)
+            self.metric_.check_sample(shapes, self.n_jobs)
+        exemplar = self.metric_.exemplar(shapes, self.n_jobs)
 
         if self.rule == "mean":
-            references = self._class_means(shapes, codes)
+            references = self._class_means(list(X), codes)
             codes, voters = np.arange(len(self.classes_)), 1
         elif voters > len(codes):
             raise ValueError(f"n_neighbors is {voters}, but there are {len(codes)} training shapes")
-        self._references, self._codes = references.block, codes
+        self._references, self._codes = references, codes
         self._voters, self._exemplar = voters, exemplar
         return self
 
@@ -96,14 +96,13 @@ class ShapeClassifier(MetricClassifier):
 
         The indices are into the training shapes or, with ``rule="mean"``, into ``classes_``.
         """
-        check_is_fitted(self)
-        native, shapes = self.metric_.core, self.metric_.pack(X)
-        references = _core.PreparedShapes(self._references)
+        X = self.admit(X)
+        native, shapes, references = self.metric_.core, self.metric_.pack(X), self._references
         with execution(self.n_jobs, self.progress, "classifying") as run:
             queries = native.prepare(shapes, run, references)
             found = _core.search.nearest_neighbors(native, references, queries, self._voters, run)
         if self._exemplar is not None:
-            warn_if_mirrored(self.metric_, shapes, self.n_jobs, self._exemplar)
+            self.metric_.check_sample(shapes, self.n_jobs, self._exemplar)
         return found
 
     def predict(self, X: Collection) -> NDArray[Any]:
@@ -125,34 +124,29 @@ class ShapeClassifier(MetricClassifier):
         winners: IntArray = codes[np.arange(len(codes)), support.argmax(axis=1)]
         return self.classes_[winners]
 
-    def _class_means(self, shapes: _core.Shapes, codes: IntArray) -> _core.PreparedShapes:
-        members = [_core.Shapes() for _ in self.classes_]
-        for index, code in enumerate(codes):
-            members[code].append(shapes[index])
-        means = _core.Shapes()
-        with execution(self.n_jobs, self.progress, "class means") as run:
-            for label, sample in zip(self.classes_.tolist(), members, strict=True):
-                mean = self.metric_.core.mean(sample, run)
-                if not mean.converged:
-                    warn_not_converged(f"the mean of class {label!r}", mean.iterations)
-                means.append(_core.Shape(mean.points, offsets=mean.offsets))
-            return self.metric_.core.prepare(means, run)
-
-    def _one_handed_exemplar(self, shapes: _core.Shapes) -> FloatArray | None:
-        """A training shape, if they are landmarks and no other is its mirror image."""
-        if not isinstance(self.metric_, ProcrustesMetric):
-            return None
+    def _class_means(self, shapes: list[Any], codes: IntArray) -> _core.PreparedShapes:
+        means = []
+        for code, label in enumerate(self.classes_.tolist()):
+            members = [shapes[index] for index in np.flatnonzero(codes == code)]
+            with warnings.catch_warnings(action="ignore"):  # The whole sample has been checked.
+                mean = self.metric_.mean(members, n_jobs=self.n_jobs, progress=self.progress)
+            if not mean.converged:
+                warn_not_converged(f"the mean of class {label!r}", mean.iterations)
+            means.append(mean.points)
         with execution(self.n_jobs) as run:
-            mirrored = _core.landmarks.find_mirrored(shapes, shapes[0], run)
-        return None if mirrored else shapes[0].points
+            return self.metric_.core.prepare(self.metric_.pack(means), run)
+
+    def _upgrade(self) -> None:
+        block: Any = self._references
+        self._references = trusted(_core.PreparedShapes(block), self.metric_, version=1)
 
     def _is_consistent(self) -> bool:
+        trusted(self._references, self.metric_)
         return bool(
-            self._references.ndim == 3
-            and self._references.size > 0
-            and np.isfinite(self._references).all()
+            super()._is_consistent()
+            and len(self._references) > 0
             and self._codes.dtype.kind == "i"
-            and self._codes.shape == self._references.shape[:1]
+            and self._codes.shape == (len(self._references),)
             and 0 <= self._codes.min() <= self._codes.max() < len(self.classes_)
             and type(self._voters) is int
             and 1 <= self._voters <= len(self._codes)

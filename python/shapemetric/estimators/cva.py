@@ -6,14 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from shapemetric.estimators.labels import reusable
+from shapemetric.estimators.base import ShapeTransformer
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.supervised import MetricClassifier
 from shapemetric.metrics.base import Metric
-from shapemetric.metrics.procrustes import warn_if_mirrored
 from shapemetric.support.arrays import Collection, FloatArray
 from shapemetric.support.execution import interruptible
 
@@ -25,7 +22,7 @@ _LEAST_SHRINKAGE = 1e-6
 _LEAST_VARIANCE = 1e-22
 
 
-class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifier):  # type: ignore[misc]
+class ShapeCVA(ShapeTransformer, MetricClassifier):
     """Canonical variates of shapes, and the linear classifier that goes with them.
 
     Shapes become tangent vectors at their mean. Their pooled within-class covariance is shrunk
@@ -67,8 +64,9 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
     ((200, 1), True)
     """
 
-    _saved_parameters = ()
-    _saved_results = (
+    _saved_as = "ShapeCVA"
+    _results = (
+        *MetricClassifier._results,
         "mean_",
         "priors_",
         "scalings_",
@@ -96,8 +94,7 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
 
     def fit_transform(self, X: Collection, y: ArrayLike | None = None) -> FloatArray:
         """``fit`` and then ``transform``, mapping each shape to the tangent space once."""
-        X = reusable(X)
-        _, codes = self._fit_metric(X, y)
+        X, codes = self._fit_metric(X, y)
         options: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
         learner = self.learner_
         mean = self.metric_.mean(X, **options).points if learner is None else learner.mean_
@@ -127,10 +124,9 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
 
     def transform(self, X: Collection) -> FloatArray:
         """(len(X), variates): the canonical variates."""
-        check_is_fitted(self)
-        X, metric = reusable(X), self.metric_
+        X, metric = self.admit(X), self.metric_
         vectors = metric.to_tangent(self.mean_, X, n_jobs=self.n_jobs, progress=self.progress)
-        warn_if_mirrored(metric, metric.pack(X), self.n_jobs, self.mean_)
+        metric.check_sample(metric.pack(X), self.n_jobs, self.mean_)
         variates: FloatArray = (vectors - self._centre) @ self.scalings_
         return variates
 
@@ -141,7 +137,10 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
 
     def predict_proba(self, X: Collection) -> FloatArray:
         """(len(X), len(classes_)): posterior probabilities, if the classes are normal."""
-        scores = self.transform(X) @ self.centroids_.T - np.sum(self.centroids_**2, axis=1) / 2
+        scores = (
+            np.asarray(self.transform(X)) @ self.centroids_.T
+            - np.sum(self.centroids_**2, axis=1) / 2
+        )
         probabilities: FloatArray = softmax(scores + np.log(self.priors_), axis=1)
         return probabilities
 
@@ -152,7 +151,8 @@ class ShapeCVA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClassifi
     def _is_consistent(self) -> bool:
         arrays = self.scalings_, self.centroids_, self._centre, self.priors_
         return bool(
-            all(np.isfinite(array).all() for array in arrays)
+            super()._is_consistent()
+            and all(np.isfinite(array).all() for array in arrays)
             and self.scalings_.shape == (*self._centre.shape, self.centroids_.shape[1])
             and self.priors_.shape == self.classes_.shape == self.centroids_.shape[:-1]
             and self.priors_.min() > 0

@@ -4,21 +4,22 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric.estimators.saving import Saveable, wrap_metric
+from shapemetric.estimators.base import ShapeEstimator, ShapeTransformer, arranged
 from shapemetric.metrics.base import Metric
+from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, FloatArray, as_flag, as_integer
 from shapemetric.support.execution import execution
+from shapemetric.support.seeds import RandomState, as_seed
 
 __all__ = ["NystromEmbedding"]
 
 
-class EmbeddingEstimator(Saveable, BaseEstimator):  # type: ignore[misc]
+class EmbeddingEstimator(ShapeEstimator):
     """What the embedding and the index share: their parameters, and a core that saves itself."""
+
+    _results = ("_native",)
 
     _native: Any
 
@@ -28,7 +29,7 @@ class EmbeddingEstimator(Saveable, BaseEstimator):  # type: ignore[misc]
         *,
         n_references: int = 128,
         n_components: int | None = None,
-        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        random_state: RandomState = None,
         rough: bool = False,
         n_jobs: int | None = None,
         progress: bool = False,
@@ -41,24 +42,21 @@ class EmbeddingEstimator(Saveable, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _options(self) -> _core.search.EmbeddingOptions:
-        """The parameters, checked."""
-        if not isinstance(self.metric, Metric):
-            raise ValueError(
-                f"metric must be a metric such as ElasticMetric(closed=True), not {self.metric!r}"
-            )
+    def _options(self, X: Collection) -> _core.search.EmbeddingOptions:
+        """The parameters, checked, with the origin of ``X``."""
         return _core.search.EmbeddingOptions(
             as_integer(self.n_references, "n_references", 1),
             0 if self.n_components is None else as_integer(self.n_components, "n_components", 1),
-            _seed(self.random_state),
+            as_seed(self.random_state),
             as_flag(self.rough, "rough"),
+            Origin.of(X, self.metric.kind).to_json(),
         )
 
     @classmethod
     def _like(cls, native: _core.search.NystromEmbedding) -> Self:
         """An unfitted estimator with the parameters that gave ``native``."""
         return cls(
-            wrap_metric(native.metric),
+            Metric.from_core(native.metric),
             n_references=native.options.references,
             n_components=native.options.components or None,
             random_state=native.options.seed,
@@ -66,7 +64,9 @@ class EmbeddingEstimator(Saveable, BaseEstimator):  # type: ignore[misc]
         )
 
     @staticmethod
-    def _take(record: _core.storage.Record, run: _core.Execution) -> Any:
+    def _take(
+        record: _core.storage.Record, run: _core.Execution, own_metric: _core.Metric | None
+    ) -> Any:
         """The core's object in a saved record."""
         raise NotImplementedError
 
@@ -81,16 +81,14 @@ class EmbeddingEstimator(Saveable, BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(dict(state))
+        super().__setstate__(state)
         if "_native" in state:
             with execution() as run:
-                self._native = self._take(_core.storage.read_bytes(state["_native"], run), run)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_native")
+                record = _core.storage.read_bytes(state["_native"], run)
+                self._native = self._take(record, run, self.metric_.core)
 
 
-class NystromEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, EmbeddingEstimator):  # type: ignore[misc]
+class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
     """Coordinates whose Euclidean distances approximate a metric (Tabia et al. 2013).
 
     A shape costs one distance to each reference, so embedding a collection is linear in its size.
@@ -138,7 +136,8 @@ class NystromEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Embedd
 
     def fit(self, X: Collection, y: object = None) -> Self:
         """Choose the references from ``X``. ``y`` is ignored."""
-        options = self._options()
+        X = arranged(self.metric, X)
+        options = self._options(X)
         with execution(self.n_jobs, self.progress, "references") as run:
             prepared = self.metric.core.prepare(self.metric.pack(X), run)
             return self._adopt(
@@ -147,13 +146,14 @@ class NystromEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Embedd
 
     def transform(self, X: Collection) -> FloatArray:
         """The coordinates, (len(X), n_components_)."""
-        check_is_fitted(self)
+        prepared = self.prepare(X)
         with execution(self.n_jobs, self.progress, "embedding") as run:
-            return self._embed(self._native.prepare(self._metric.pack(X), run), run)
+            return self.embed_prepared(prepared, run)
 
     def fit_transform(self, X: Collection, y: object = None) -> FloatArray:
         """``fit`` and then ``transform``, computing no distance twice."""
-        options = self._options()
+        X = arranged(self.metric, X)
+        options = self._options(X)
         with execution(self.n_jobs, self.progress, "embedding") as run:
             native, coordinates = _core.search.fit_transform(
                 self.metric.core, self.metric.pack(X), options, run
@@ -161,13 +161,19 @@ class NystromEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Embedd
         self._adopt(native)
         return coordinates
 
-    def _embed(self, prepared: _core.PreparedShapes, run: _core.Execution) -> FloatArray:
+    def prepare(self, X: Collection) -> _core.PreparedShapes:
+        """``X`` as ``embed_prepared`` takes it, for work that is shared out."""
+        X = self.admit(X)
+        with execution(self.n_jobs) as run:
+            return self._native.prepare(self.metric_.pack(X), run)
+
+    def embed_prepared(self, prepared: _core.PreparedShapes, run: _core.Execution) -> FloatArray:
         """A shape's coordinates are the same to the bit, whichever shapes it comes with."""
         return self._native.transform(prepared, run)
 
     def _adopt(self, native: _core.search.NystromEmbedding) -> Self:
         self._native = native
-        self._metric = self.metric  # set_params may replace self.metric after the fit.
+        self.metric_, self.origin_ = self.metric, Origin.from_json(native.options.origin)
         self.reference_indices_ = np.array(native.reference_indices, dtype=np.int64)
         self.n_components_ = self._n_features_out = native.components
         self.eigenvalues_ = native.eigenvalues
@@ -175,19 +181,12 @@ class NystromEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Embedd
         return self
 
     @staticmethod
-    def _take(record: _core.storage.Record, run: _core.Execution) -> _core.search.NystromEmbedding:
-        return record.take_embedding(run)
+    def _take(
+        record: _core.storage.Record, run: _core.Execution, own_metric: _core.Metric | None
+    ) -> _core.search.NystromEmbedding:
+        return record.take_embedding(run, own_metric)
 
     @classmethod
-    def _read(cls, record: _core.storage.Record, run: _core.Execution) -> Self:
-        native = cls._take(record, run)
+    def from_record(cls, record: _core.storage.Record, run: _core.Execution) -> Self:
+        native = cls._take(record, run, None)
         return cls._like(native)._adopt(native)
-
-
-def _seed(random_state: object) -> int:
-    """An integer is the core's seed itself, so that C++ gives the same references."""
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**31 - 1))
-    return as_integer(random_state, "random_state", 0, 2**63 - 1)

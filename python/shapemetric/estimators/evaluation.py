@@ -12,13 +12,12 @@ from tqdm import tqdm
 
 from shapemetric.estimators.classifier import ShapeClassifier
 from shapemetric.estimators.cva import ShapeCVA
-from shapemetric.estimators.labels import encode, encode_classes
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.metrics.base import Metric
-from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import Collection, IntArray, as_integer
 from shapemetric.support.execution import execution
+from shapemetric.support.labels import encode, encode_classes
 
 _FOR_ANY_METRIC = ("neighbors", "mean", "cva")
 _LEARNERS = {"learned": "ratio", "whitening": "whitening"}
@@ -64,10 +63,12 @@ def make_classifier(
     if method not in _LEARNERS:
         known = ", ".join([*_FOR_ANY_METRIC, *_LEARNERS])
         raise ValueError(f"the method must be one of {known}, not {method!r}")
-    if not isinstance(metric, ProcrustesMetric):
+    if metric.kind != "landmarks":
         raise ValueError(f"method {method!r} needs landmarks and the Procrustes metric")
     learner = ProcrustesMetricLearner(
-        regularization=regularization, method=_LEARNERS[method], reflection=metric.reflection
+        regularization=regularization,
+        method=_LEARNERS[method],
+        reflection=metric.get_params().get("reflection", False),
     )
     return ShapeClassifier(learner, n_neighbors=n_neighbors, **options)
 
@@ -97,7 +98,7 @@ def evaluate(
     packed = metric.pack(sample)
     with execution(n_jobs) as run:
         metric.core.prepare(packed, run)
-    warn_if_mirrored(metric, packed, n_jobs)
+    metric.check_sample(packed, n_jobs)
 
     models = {
         method: make_classifier(
@@ -130,9 +131,7 @@ def evaluate(
 
 
 def _default_methods(metric: Metric, sample: Shapes) -> list[str]:
-    learnable = (
-        isinstance(metric, ProcrustesMetric) and len(sample[0]) <= _MOST_LANDMARKS_BY_DEFAULT
-    )
+    learnable = metric.kind == "landmarks" and len(sample[0]) <= _MOST_LANDMARKS_BY_DEFAULT
     return [*_FOR_ANY_METRIC, *(_LEARNERS if learnable else ())]
 
 

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
 from shapemetric.estimators import index_labels
+from shapemetric.estimators.base import arranged
 from shapemetric.estimators.embedding import EmbeddingEstimator, NystromEmbedding
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_flag, as_integer
@@ -16,7 +17,7 @@ from shapemetric.support.execution import execution
 
 __all__ = ["ShapeIndex"]
 
-#: Computes the coordinates of prepared shapes somewhere else, as ``embedding._embed`` would.
+#: Computes the coordinates of prepared shapes somewhere else, as ``embed_prepared`` would.
 Embed: TypeAlias = Callable[[NystromEmbedding, _core.PreparedShapes], FloatArray]
 
 
@@ -53,7 +54,8 @@ class ShapeIndex(EmbeddingEstimator):
 
         ``y`` holds the labels; ``Shapes`` bring their own, and their names.
         """
-        options = self._options()
+        X = arranged(self.metric, X)
+        options = self._options(X)
         packed = self.metric.pack(X)
         labels = index_labels.to_core(X, y, len(packed))
         with execution(self.n_jobs, self.progress, "index") as run:
@@ -112,11 +114,14 @@ class ShapeIndex(EmbeddingEstimator):
         check_is_fitted(self)
         rows = [as_integer(i, "an index", 0, len(self) - 1) for i in np.ravel(indices)]
         stored = [self._native.shape(i) for i in rows]
-        labels = self.labels_
+        labels, same_points = self.labels_, self.metric_.kind == "landmarks"
         return Shapes(
-            [self.embedding_._metric.unpack_one(shape) for shape in stored],
+            [self.metric_.unpack_one(shape) for shape in stored],
             names=[shape.name or str(i) for i, shape in zip(rows, stored, strict=True)],
             labels=None if labels is None else labels[rows],
+            kind=self.kind_,
+            point_names=self.point_names_ if same_points else None,
+            links=self.links_ if same_points else None,
         )
 
     def __len__(self) -> int:
@@ -146,18 +151,18 @@ class ShapeIndex(EmbeddingEstimator):
         return known[1]
 
     def _pack(self, X: Collection) -> _core.Shapes:
-        check_is_fitted(self)
-        return self.embedding_._metric.pack(X)
+        X = self.admit(X)
+        return self.metric_.pack(X)
 
-    def _fit(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
+    def fit_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
         """``fit``, with the coordinates from ``embed``."""
-        shapes = X if hasattr(X, "__len__") else list(X)
+        shapes = arranged(self.metric, X)
         embedding = NystromEmbedding(**self.get_params(deep=False)).fit(shapes)
         native = _core.search.ShapeIndex(embedding._native)
         _append(native, embedding, shapes, y, embed)
         return self._adopt(native)
 
-    def _add(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
+    def add_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
         """``add``, with the coordinates from ``embed``."""
         check_is_fitted(self)
         _append(self._native, self.embedding_, X, y, embed)
@@ -165,20 +170,26 @@ class ShapeIndex(EmbeddingEstimator):
 
     def _adopt(self, native: _core.search.ShapeIndex) -> Self:
         self.embedding_ = NystromEmbedding(**self.get_params(deep=False))._adopt(native.embedding)
+        self.metric_, self.origin_ = self.embedding_.metric_, self.embedding_.origin_
         self._columns = {}
         self._native = native
         return self
+
+    def _upgrade(self) -> None:
+        self.metric_ = self.embedding_.metric_
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_columns": {}}
 
     @staticmethod
-    def _take(record: _core.storage.Record, run: _core.Execution) -> _core.search.ShapeIndex:
-        return record.take_index(run)
+    def _take(
+        record: _core.storage.Record, run: _core.Execution, own_metric: _core.Metric | None
+    ) -> _core.search.ShapeIndex:
+        return record.take_index(run, own_metric)
 
     @classmethod
-    def _read(cls, record: _core.storage.Record, run: _core.Execution) -> Self:
-        native = cls._take(record, run)
+    def from_record(cls, record: _core.storage.Record, run: _core.Execution) -> Self:
+        native = cls._take(record, run, None)
         return cls._like(native.embedding)._adopt(native)
 
 
@@ -189,8 +200,7 @@ def _append(
     y: ArrayLike | None,
     embed: Embed,
 ) -> None:
-    with execution(embedding.n_jobs) as run:
-        prepared = embedding._native.prepare(embedding._metric.pack(X), run)
+    prepared = embedding.prepare(X)
     labels = index_labels.to_core(X, y, len(prepared))
     names = [str(name) for name in getattr(X, "names", ())]
     if len(prepared):

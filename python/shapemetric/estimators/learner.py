@@ -5,16 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric.estimators.labels import encode_classes
-from shapemetric.estimators.saving import Fields, Saveable
+from shapemetric.estimators.base import ShapeEstimator, ShapeTransformer, arranged
 from shapemetric.metrics.base import warn_not_converged
-from shapemetric.metrics.procrustes import ProcrustesMetric, warn_if_mirrored
+from shapemetric.metrics.procrustes import ProcrustesMetric
+from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, FloatArray, as_flag, as_integer
 from shapemetric.support.execution import execution
+from shapemetric.support.labels import encode_classes
 
 __all__ = ["ProcrustesMetricLearner"]
 
@@ -23,26 +22,8 @@ _STALLED = (
     'unstable. The best metric so far is kept; method="whitening" needs no descent'
 )
 
-_PARAMETERS = ("regularization", "method", "reflection", "max_iter", "tol")
-_RESULTS = (
-    "metric",
-    "classes",
-    "eigenvalues",
-    "eigenvectors",
-    "importance",
-    "mean",
-    "cost_history",
-    "n_iter",
-    "converged",
-)
 
-
-class ProcrustesMetricLearner(
-    Saveable,
-    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
-    TransformerMixin,  # type: ignore[misc]
-    BaseEstimator,  # type: ignore[misc]
-):
+class ProcrustesMetricLearner(ShapeTransformer, ShapeEstimator):
     """Learn the Procrustes metric that best separates labelled classes (Fan, Houle and Mio).
 
     It finds M = exp(A), of determinant 1, that minimises ``r(A) / r(0) + regularization / 2 *
@@ -91,6 +72,20 @@ class ProcrustesMetricLearner(
     1
     """
 
+    _saved_as = "ProcrustesMetricLearner"
+    _results = (
+        "classes_",
+        "eigenvalues_",
+        "eigenvectors_",
+        "importance_",
+        "mean_",
+        "cost_history_",
+        "n_iter_",
+        "converged_",
+    )
+
+    metric_: ProcrustesMetric
+
     def __init__(
         self,
         *,
@@ -114,16 +109,18 @@ class ProcrustesMetricLearner(
         """Learn from landmarks ``X`` and their classes ``y``, by default ``X.labels``."""
         native = self._native()
         plain = ProcrustesMetric(reflection=self.reflection)
+        X = arranged(plain, X)
         shapes = plain.pack(X)
         classes, codes = encode_classes(X, y, len(shapes))
-        warn_if_mirrored(plain, shapes, self.n_jobs)
+        plain.check_sample(shapes, self.n_jobs)
         with execution(self.n_jobs, self.progress, "learning") as run:
             learned = native.fit(shapes, codes.tolist(), run)
         if not learned.converged:
             cause = "raise max_iter" if learned.iterations >= self.max_iter else _STALLED
             warn_not_converged("the learned metric", learned.iterations, cause)
 
-        self.metric_ = ProcrustesMetric(learned.weights, reflection=self.reflection)
+        names = Origin.of(X).point_names
+        self._remember(plain.replace(weights=learned.weights, point_names=names), X)
         self.classes_ = classes
         self.eigenvalues_ = learned.eigenvalues.copy()
         self.eigenvectors_ = learned.eigenvectors.copy()
@@ -136,7 +133,7 @@ class ProcrustesMetricLearner(
 
     def transform(self, X: Collection) -> FloatArray:
         """(len(X), points * dim): features whose Euclidean distances approximate ``metric_``."""
-        check_is_fitted(self)
+        X = self.admit(X)
         return self.metric_.to_tangent(self.mean_, X, n_jobs=self.n_jobs)
 
     def transformed_landmarks(self, X: Collection) -> FloatArray:
@@ -145,8 +142,7 @@ class ProcrustesMetricLearner(
         Each shape is normalised, rotated onto ``mean_`` and combined by ``eigenvectors_``. In these
         coordinates the metric only gives landmark i the weight ``eigenvalues_[i]``.
         """
-        check_is_fitted(self)
-        metric = self.metric_
+        X, metric = self.admit(X), self.metric_
         with execution(self.n_jobs) as run:
             shapes = _core.landmarks.transformed_landmarks(
                 metric.core, self.eigenvectors_, self.mean_, metric.pack(X), run
@@ -169,18 +165,9 @@ class ProcrustesMetricLearner(
     def _n_features_out(self) -> int:
         return self.mean_.size
 
-    def _to_fields(self) -> Fields:
-        parameters = {name: getattr(self, name) for name in _PARAMETERS}
-        return parameters | {name: getattr(self, f"{name}_") for name in _RESULTS}
-
-    @classmethod
-    def _from_fields(cls, fields: Fields) -> Self:
-        learner = cls(**{name: fields[name] for name in _PARAMETERS})
-        for name in _RESULTS:
-            setattr(learner, f"{name}_", fields[name])
-        if fields["eigenvectors"].shape != fields["metric"].weights[:, 1:].shape:
-            raise ValueError("the file is damaged: its eigenvectors do not fit its metric")
-        return learner
+    def _is_consistent(self) -> bool:
+        weights = self.metric_.weights
+        return weights is not None and self.eigenvectors_.shape == weights[:, 1:].shape
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,14 +1,13 @@
 """Principal components of shape."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted
 
-from shapemetric.estimators.saving import Fields, Saveable
+from shapemetric.estimators.base import ShapeEstimator, ShapeTransformer, arranged
 from shapemetric.metrics.base import Metric
 from shapemetric.support.arrays import Collection, FloatArray, as_integer, as_numbers
 from shapemetric.support.execution import interruptible
@@ -17,10 +16,9 @@ __all__ = ["ShapePCA"]
 
 # Variances below this, in squared radians or as a share of the first, are rounding errors.
 _LEAST_VARIANCE, _LEAST_SHARE = 1e-20, 1e-13
-_ARRAYS = "mean_", "components_", "explained_variance_", "explained_variance_ratio_", "_centre"
 
 
-class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class ShapePCA(ShapeTransformer, ShapeEstimator):
     """Principal component analysis in the tangent space at the mean shape.
 
     Parameters
@@ -30,6 +28,8 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     n_components
         How many components to keep, or, between 0 and 1, the share of the variance to keep.
         ``None`` keeps every direction in which the shapes vary.
+    n_jobs, progress
+        The threads to use, and whether to draw a progress bar.
 
     Attributes
     ----------
@@ -52,6 +52,9 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     >>> pca.inverse_transform(pca.transform(arches)).shape
     (5, 601, 2)
     """
+
+    _saved_as = "ShapePCA"
+    _results = "mean_", "components_", "explained_variance_", "explained_variance_ratio_", "_centre"
 
     mean_: FloatArray
     components_: FloatArray
@@ -91,8 +94,8 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def transform(self, X: Collection) -> FloatArray:
         """The scores (len(X), n_components_) of any shapes."""
-        check_is_fitted(self)
-        return self._scores(self._tangent(self.mean_, X))
+        X = self.admit(X)
+        return self._scores(self._tangent(X))
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:
         """The shapes (len(X), points, dim) that scores stand for, of size 1 in the mean's pose."""
@@ -104,7 +107,7 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             )
         if (bad := np.flatnonzero(~np.isfinite(scores).all(axis=1))).size:
             raise ValueError(f"row {bad[0]} of the scores holds NaN or infinity")
-        return self.metric.from_tangent(self.mean_, self._centre + scores @ self.components_)
+        return self.metric_.from_tangent(self.mean_, self._centre + scores @ self.components_)
 
     def _fit(self, X: Collection) -> FloatArray:
         """Fit, and return the tangent vectors of ``X``."""
@@ -113,9 +116,9 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         wanted = self.n_components
         if wanted is not None and not _is_share(wanted):
             wanted = as_integer(wanted, "n_components, unless between 0 and 1,", 1)
-        shapes: Any = list(X) if hasattr(X, "__next__") else X  # they are read twice
+        shapes = arranged(self.metric, X)
         mean = self.metric.mean(shapes, n_jobs=self.n_jobs, progress=self.progress).points
-        vectors = self._tangent(mean, shapes)
+        vectors = self.metric.to_tangent(mean, shapes, n_jobs=self.n_jobs, progress=self.progress)
         if len(vectors) < 2:
             raise ValueError("PCA needs at least 2 shapes")
         if vectors.var(axis=0).sum() < _LEAST_VARIANCE:
@@ -128,34 +131,27 @@ class ShapePCA(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         )
         variances = spread**2 / (len(vectors) - 1)
         kept = _count(wanted, variances / variances.sum())
+        self._remember(self.metric, shapes)
         self.mean_, self._centre = mean, centre
         self.components_ = svd_flip(None, axes[:kept].copy(), u_based_decision=False)[1]
         self.explained_variance_ = variances[:kept]
         self.explained_variance_ratio_ = variances[:kept] / variances.sum()
         return vectors
 
-    def _tangent(self, mean: FloatArray, X: Collection) -> FloatArray:
-        return self.metric.to_tangent(mean, X, n_jobs=self.n_jobs, progress=self.progress)
+    def _tangent(self, X: Collection) -> FloatArray:
+        return self.metric_.to_tangent(self.mean_, X, n_jobs=self.n_jobs, progress=self.progress)
 
     def _scores(self, vectors: FloatArray) -> FloatArray:
         return (vectors - self._centre) @ self.components_.T
 
-    def _to_fields(self) -> Fields:
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return {"metric": self.metric, "n_components": self.n_components, **arrays}
-
-    @classmethod
-    def _from_fields(cls, fields: Fields) -> Self:
-        pca = cls(fields["metric"], n_components=fields["n_components"])
-        for name in _ARRAYS:
-            setattr(pca, name, as_numbers(fields[name], name))
-        kept, coordinates = pca.explained_variance_.size, pca._tangent(pca.mean_, [pca.mean_]).size
+    def _is_consistent(self) -> bool:
+        kept, coordinates = len(self.components_), self._tangent([self.mean_]).size
         sizes = (kept, coordinates), (kept,), (kept,), (coordinates,)
-        for name, size in zip(_ARRAYS[1:], sizes, strict=True):
-            array = getattr(pca, name)
+        for name, size in zip(self._results[1:], sizes, strict=True):
+            array = getattr(self, name)
             if array.shape != size or not np.isfinite(array).all():
                 raise ValueError(f"the file is damaged: {name} does not fit the mean shape")
-        return pca
+        return True
 
 
 def _is_share(value: object) -> bool:

@@ -1,17 +1,19 @@
 """The interface that every metric offers, and that everything else is written against."""
 
-import os
 import warnings
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import partial
-from typing import Any, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
+from shapemetric._core import NotSupportedError
+from shapemetric.metrics.packing import pack_any, unpack_any
+from shapemetric.metrics.parameters import MetricValue
 from shapemetric.metrics.results import MeanShape
+from shapemetric.shapes import KINDS, ShapeArray, identity_of
+from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import (
     Collection,
     FloatArray,
@@ -20,7 +22,8 @@ from shapemetric.support.arrays import (
     as_points,
     describe,
 )
-from shapemetric.support.execution import execution, interruptible
+from shapemetric.support.execution import execution
+from shapemetric.support.files import FilePath, naming
 
 
 def warn_not_converged(what: str, iterations: int, cause: str = "") -> None:
@@ -31,151 +34,204 @@ def warn_not_converged(what: str, iterations: int, cause: str = "") -> None:
     warnings.warn(f"{message}: {cause}" if cause else message, ConvergenceWarning, stacklevel=3)
 
 
-class Metric(ABC):
-    """A distance between shapes. Metrics are immutable, hashable and picklable.
+def marks_incomparable(incomparable: object) -> bool:
+    """The ``incomparable`` argument of ``pairwise``, as the core takes it."""
+    if incomparable not in ("raise", "inf"):
+        raise ValueError(f"incomparable must be 'raise' or 'inf', not {incomparable!r}")
+    return incomparable == "inf"
+
+
+class Metric(MetricValue):
+    """A distance between shapes. The library's metrics are immutable, hashable and picklable.
 
     A shape is an array (points, dim). A collection is an array (n, points, dim), a ragged
     sequence of shapes, or ``Shapes``. Bad input raises a ``ValueError`` that names the shape.
+
+    A subclass needs only ``distance``, which must be symmetric. ``pairwise``, the embedding, the
+    index, the classifiers and the tests then call it. Whatever else it does not define raises
+    ``NotSupportedError``, or comes from the library's metric that it derives from.
+
+    Examples
+    --------
+    >>> class Extent(Metric):
+    ...     def distance(self, a, b):
+    ...         return abs(np.ptp(a) - np.ptp(b))
+    >>> Extent().pairwise([[[0, 0], [1, 1]], [[0, 0], [2, 1], [3, 3]]]).tolist()
+    [[0.0, 2.0], [2.0, 0.0]]
     """
 
-    _native: _core.Metric
-
-    def __init__(self, native: _core.Metric) -> None:
-        object.__setattr__(self, "_native", native)
+    @property
+    def kind(self) -> str | None:
+        """What it compares: "landmarks", "outlines", "curves", "curve_sets", or None for any."""
+        return None if self._native is None else (None, *KINDS)[self._native.shape_kind]
 
     @property
-    def core(self) -> _core.Metric:
-        return self._native
+    def part_kind(self) -> str | None:
+        """For curve sets, the kind of their curves. Otherwise ``kind``."""
+        return self.kind
 
     def distance(self, a: ArrayLike, b: ArrayLike) -> float:
-        """The distance between two shapes."""
-        return self._native.distance(self.pack_one(a, 0), self.pack_one(b, 1))
+        """The distance between the shapes ``a`` and ``b``."""
+        return self._offering("distances").distance(self.pack_one(a, 0), self.pack_one(b, 1))
 
-    @abstractmethod
     def align(self, a: ArrayLike, b: ArrayLike) -> Any:
         """The match of ``b`` to ``a`` that attains the distance."""
+        raise NotSupportedError(f"alignments are not supported by {type(self).__name__}")
+
+    def assemble(self, shape: ArrayLike, like: ArrayLike) -> FloatArray:
+        """``shape``, moved, turned and scaled so that it lies on ``like``."""
+        match = self.align(like, shape)
+        points = as_points(shape, describe(0))
+        return np.asarray(match.scale * points @ match.rotation.T + match.translation)
 
     def pairwise(
         self,
         X: Collection,
         Y: Collection | None = None,
         *,
+        incomparable: Literal["raise", "inf"] = "raise",
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> FloatArray:
-        """The distances (len(X), len(Y)) between two collections, or within ``X``."""
+        """The distances (len(X), len(Y)) between two collections, or within ``X``.
+
+        Parameters
+        ----------
+        X, Y
+            Collections of shapes. Where both name their landmarks, those are matched by name.
+        incomparable
+            For a pair that has no distance, such as two partial faces with no curve in common:
+            "raise" names the two shapes in a ``ValueError``, and "inf" gives infinity.
+        n_jobs, progress
+            The threads to use, and whether to draw a progress bar.
+        """
+        mark = marks_incomparable(incomparable)
         with execution(n_jobs, progress, "distances") as run:
             if Y is None:
-                return self._native.pairwise(self.pack(X), run)
-            return self._native.pairwise(self.pack(X), self.pack(Y), run)
+                return self.core.pairwise(self.pack(X), run, mark)
+            columns = self.pack(Origin.of(X).admit(Y, "the first collection's"))
+            return self.core.pairwise(self.pack(X), columns, run, mark)
 
     def geodesic(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> FloatArray:
-        """(steps, points, dim): shapes along the shortest path, both ends included."""
-        ends = self.pack_one(a, 0), self.pack_one(b, 1)
+        """(steps, points, dim): shapes along the shortest path from ``a`` to ``b``, with both."""
+        native, ends = self._offering("geodesics"), (self.pack_one(a, 0), self.pack_one(b, 1))
         count = as_integer(steps, "steps", 2, 10_000)
-        return interruptible(lambda: self.unpack(self._native.geodesic(*ends, count)))
+        with execution() as run:
+            return self.unpack(native.geodesic(*ends, count, run))
 
     def mean(
         self, X: Collection, *, n_jobs: int | None = None, progress: bool = False
     ) -> MeanShape:
-        """The shape with the least sum of squared distances to ``X``."""
+        """The shape with the least sum of squared distances to a sample.
+
+        Parameters
+        ----------
+        X
+            The sample. Given ``Shapes``, the result's ``aligned`` keeps their names and labels.
+        n_jobs, progress
+            The threads to use, and whether to draw a progress bar.
+        """
+        native, X = self._offering("means"), self.arrange(X)
+        shapes = self.pack(X)
         with execution(n_jobs, progress, "mean") as run:
-            mean = self._native.mean(self.pack(X), run)
+            mean = native.mean(shapes, run)
         if not mean.converged:
             warn_not_converged("the mean shape", mean.iterations)
+        self.check_sample(shapes, n_jobs)
+        aligned = self.unpack(mean.aligned)
+        if (sample := identity_of(X)) is not None:
+            aligned = ShapeArray.of(aligned, sample, unit=None, kind=sample.kind or self.kind)
         return MeanShape(
             self.unpack_one(_core.Shape(mean.points, offsets=mean.offsets)),
             mean.variance,
             mean.iterations,
             mean.converged,
-            interruptible(lambda: self.unpack(mean.aligned)),
+            aligned,
             mean.sizes.copy(),
         )
 
     def to_tangent(
         self, base: ArrayLike, X: Collection, *, n_jobs: int | None = None, progress: bool = False
     ) -> FloatArray:
-        """(len(X), coordinates): each shape as a vector in the tangent space at ``base``.
+        """(len(X), coordinates): each shape as a vector in a tangent space.
 
         Euclidean distances between the rows approximate the metric near ``base``.
+
+        Parameters
+        ----------
+        base
+            The shape at which the tangent space is taken, usually the mean.
+        X
+            The shapes, with their landmarks in the order of ``base``.
+        n_jobs, progress
+            The threads to use, and whether to draw a progress bar.
         """
+        native = self._offering("tangent spaces")
         with execution(n_jobs, progress, "tangent vectors") as run:
-            return self._native.to_tangent(self.pack_one(base, 0), self.pack(X), run)
+            return native.to_tangent(self.pack_one(base, 0), self.pack(X), run)
 
     def from_tangent(self, base: ArrayLike, vectors: ArrayLike) -> FloatArray:
-        """(len(vectors), points, dim): the shapes that tangent vectors at ``base`` lead to."""
-        rows = as_numbers(vectors, "vectors")
+        """(len(vectors), points, dim): the shapes that tangent ``vectors`` at ``base`` lead to."""
+        native, rows = self._offering("tangent spaces"), as_numbers(vectors, "vectors")
         if rows.ndim != 2 or len(rows) == 0:
             raise ValueError(f"vectors must be an array (n, coordinates), not {rows.shape}")
         with execution() as run:
-            return self.unpack(self._native.from_tangent(self.pack_one(base, 0), rows, run))
+            return self.unpack(native.from_tangent(self.pack_one(base, 0), rows, run))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that ``shapemetric.load`` reads."""
-        from shapemetric.estimators.saving import save_metric
+    def save(self, path: FilePath) -> None:
+        """Write one file, at ``path``, that ``shapemetric.load`` reads."""
+        with naming(path) as file, execution() as run:
+            _core.storage.save(file, self.core, run)
 
-        save_metric(self, path)
+    # For the library's own layers, and for whoever adds a metric to it.
 
-    # Between Python's arrays and the core's shapes. A metric on other shapes overrides the _one
-    # methods.
+    @property
+    def core(self) -> _core.Metric:
+        """The core's metric that measures as ``distance`` does."""
+        if type(self).distance is Metric.distance:
+            return self._offering("distances")
+        return _core.PythonMetric(lambda a, b: float(self.distance(unpack_any(a), unpack_any(b))))
+
+    def _offering(self, what: str) -> _core.Metric:
+        if self._native is None:
+            raise NotSupportedError(f"{what} are not supported by {type(self).__name__}")
+        return self._native
+
+    def check_sample(
+        self, shapes: _core.Shapes, n_jobs: int | None, known: FloatArray | None = None
+    ) -> None:
+        """Warn of valid shapes that do not go with the rest, or with the ``known`` shape."""
+
+    def exemplar(self, shapes: _core.Shapes, n_jobs: int | None) -> FloatArray | None:
+        """A shape that can stand for ``shapes`` as the ``known`` one of ``check_sample``."""
+        return None
+
+    def arrange(self, X: Collection) -> Collection:
+        """``X``, with its named landmarks in the order that the metric's parameters are for."""
+        return X
 
     def pack_one(self, shape: ArrayLike, index: int, name: str = "") -> _core.Shape:
+        """One shape for the core. Errors call it ``name``, or else by its ``index``."""
+        if self._native is None:
+            return pack_any(shape, index, name)
         return _core.Shape(as_points(shape, describe(index, name)), name)
 
     def unpack_one(self, shape: _core.Shape) -> FloatArray:
-        return shape.points
+        return unpack_any(shape)
 
-    def pack(self, X: Collection | _core.Shapes) -> _core.Shapes:
-        if isinstance(X, _core.Shapes):
-            return X
+    def pack(self, X: Collection) -> _core.Shapes:
+        """A collection for the core."""
         if not isinstance(X, Iterable) or isinstance(X, str | bytes):
             raise ValueError(f"expected a collection of shapes, not {type(X).__name__}")
-        if isinstance(X, np.ndarray) and X.ndim == 3 and self._packs_blocks():
-            return _core.Shapes(as_numbers(X, "the collection"), [])
-        names = getattr(X, "names", None)
+        X = self.arrange(X)
+        names = list(map(str, given)) if (given := getattr(X, "names", None)) is not None else []
+        if isinstance(X, np.ndarray) and X.ndim == 3 and self.kind != "curve_sets":
+            return _core.Shapes(as_numbers(X, "the collection"), names)
         packed = _core.Shapes()
         for index, shape in enumerate(X):
-            packed.append(self.pack_one(shape, index, "" if names is None else str(names[index])))
+            packed.append(self.pack_one(shape, index, names[index] if names else ""))
         return packed
-
-    def _packs_blocks(self) -> bool:
-        return type(self).pack_one is Metric.pack_one
 
     def unpack(self, shapes: _core.Shapes) -> FloatArray:
         first = self.unpack_one(shapes[0])
         return shapes.block().reshape(len(shapes), *first.shape)
-
-    # Value semantics, all from the constructor's arguments.
-
-    @abstractmethod
-    def _arguments(self) -> dict[str, Any]:
-        """The keyword arguments that build an equal metric."""
-
-    def _key(self) -> tuple[Any, ...]:
-        values = self._arguments().values()
-        return type(self), *(v.tobytes() if isinstance(v, np.ndarray) else v for v in values)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Metric) and self._key() == other._key()
-
-    def __hash__(self) -> int:
-        return hash(self._key())
-
-    def __repr__(self) -> str:
-        shown = (
-            f"{name}=<array {value.shape}>" if isinstance(value, np.ndarray) else f"{name}={value}"
-            for name, value in self._arguments().items()
-        )
-        return f"{type(self).__name__}({', '.join(shown)})"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._arguments()), ()
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"{type(self).__name__} is immutable; make a new one")
-
-    def __delattr__(self, name: str) -> None:
-        self.__setattr__(name, None)

@@ -1,15 +1,15 @@
 """The elastic distance between curves."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
 from shapemetric.metrics.base import Metric, warn_not_converged
+from shapemetric.metrics.parameters import Parameter
 from shapemetric.metrics.results import Alignment
 from shapemetric.support.arrays import FloatArray, as_flag, as_integer
-from shapemetric.support.execution import interruptible
+from shapemetric.support.execution import execution
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class StraightenedPath:
     converged: bool
 
 
-class ElasticMetric(Metric):
+class ElasticMetric(Metric, built_in=True):
     """The square-root-velocity distance between curves, in radians.
 
     Position, size and the spacing of the points never matter, nor do a closed curve's start
@@ -60,7 +60,13 @@ class ElasticMetric(Metric):
     0.0
     """
 
-    _native: "_core.curves.ElasticMetric"
+    _native: _core.curves.ElasticMetric
+
+    closed = Parameter[bool]()
+    resolution = Parameter[int]()
+    rotation = Parameter[bool]()
+    reflection = Parameter[bool]()
+    reversal = Parameter[bool]()
 
     def __init__(
         self,
@@ -71,35 +77,13 @@ class ElasticMetric(Metric):
         reflection: bool = False,
         reversal: bool = False,
     ) -> None:
-        super().__init__(
-            _core.curves.ElasticMetric(
-                as_flag(closed, "closed"),
-                as_integer(resolution, "resolution", 3, 10_000),
-                as_flag(rotation, "rotation"),
-                as_flag(reflection, "reflection"),
-                as_flag(reversal, "reversal"),
-            )
+        self._build(
+            closed=as_flag(closed, "closed"),
+            resolution=as_integer(resolution, "resolution", 3, 10_000),
+            rotation=as_flag(rotation, "rotation"),
+            reflection=as_flag(reflection, "reflection"),
+            reversal=as_flag(reversal, "reversal"),
         )
-
-    @property
-    def closed(self) -> bool:
-        return self._native.options.closed
-
-    @property
-    def resolution(self) -> int:
-        return self._native.options.resolution
-
-    @property
-    def rotation(self) -> bool:
-        return self._native.options.rotation
-
-    @property
-    def reflection(self) -> bool:
-        return self._native.options.reflection
-
-    @property
-    def reversal(self) -> bool:
-        return self._native.options.reversal
 
     def align(self, a: ArrayLike, b: ArrayLike) -> Alignment:
         """The rotation, warp and start point of ``b`` that attain the distance.
@@ -108,7 +92,7 @@ class ElasticMetric(Metric):
         first at the end. With steps u and v between the rows of ``reference`` and ``aligned``,
         cos(distance) is the sum of u . v / sqrt(|u| |v|).
         """
-        return Alignment._from_core(self._native.align(self.pack_one(a, 0), self.pack_one(b, 1)))
+        return Alignment.from_core(self._native.align(self.pack_one(a, 0), self.pack_one(b, 1)))
 
     def straighten_path(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> StraightenedPath:
         """The shortest path from ``a`` to ``b`` through closed curves only, with its length.
@@ -125,12 +109,9 @@ class ElasticMetric(Metric):
         """
         ends = self.pack_one(a, 0), self.pack_one(b, 1)
         count = as_integer(steps, "steps", 2, 10_000)
-        path = interruptible(lambda: _core.curves.straighten_path(self._native, *ends, count))
+        with execution() as run:
+            path = self._native.straighten_path(*ends, count, run)
         if not path.converged:
             warn_not_converged("path straightening", path.iterations)
         points = self.unpack(path.shapes)
         return StraightenedPath(points, path.length, path.iterations, path.converged)
-
-    def _arguments(self) -> dict[str, Any]:
-        names = "closed", "resolution", "rotation", "reflection", "reversal"
-        return {name: getattr(self, name) for name in names}

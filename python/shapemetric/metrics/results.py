@@ -1,5 +1,6 @@
 """What ``align`` and ``mean`` return."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -23,6 +24,9 @@ class Alignment:
         For curves, (rows, 2): where each row lies along the resampled ``a`` and ``b``, from 0
         to 1. On a closed curve ``b``'s position wraps, so take it modulo 1. It falls where ``b``
         is run backwards. ``None`` for landmarks.
+    scale, translation
+        ``scale * b @ rotation.T + translation`` lays ``b`` on ``a``, in ``a``'s own coordinates
+        and at ``a``'s size.
     """
 
     distance: float
@@ -30,15 +34,20 @@ class Alignment:
     reference: FloatArray = field(repr=False)
     aligned: FloatArray = field(repr=False)
     warp: FloatArray | None = field(default=None, repr=False)
+    # The defaults serve pickles of version 0.1.
+    scale: float = field(default=math.nan, repr=False)
+    translation: FloatArray | None = field(default=None, repr=False)
 
     @classmethod
-    def _from_core(cls, result: _core.Alignment) -> Self:
+    def from_core(cls, result: _core.Alignment) -> Self:
         return cls(
             result.distance,
             result.rotation.copy(),
             result.reference.copy(),
             result.aligned.copy(),
             result.warp.copy() if result.warp.size else None,
+            result.scale,
+            result.translation.copy(),
         )
 
 
@@ -55,7 +64,8 @@ class MeanShape:
     iterations, converged
         How the iteration ended.
     aligned
-        (n, points, dim): the sample, normalised and laid over the mean.
+        (n, points, dim): the sample, normalised and laid over the mean. If the sample was
+        ``Shapes``, this array has their ``names`` and other attributes, and ``write`` keeps them.
     sizes
         (n,): the size that normalising removed: centroid size, or a curve's length.
     """

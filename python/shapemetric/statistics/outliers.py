@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shapemetric.estimators.labels import encode
 from shapemetric.metrics.base import Metric
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import Collection, FloatArray, IntArray
+from shapemetric.support.labels import encode
 
 FEWEST_JUDGED = 3
 FEWEST_FOR_OWN_LIMIT = 10

@@ -1,6 +1,6 @@
 """Turning what users pass into float64 arrays, with errors that name the shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,11 @@ Collection: TypeAlias = Iterable[Any]
 def describe(index: int, name: str = "") -> str:
     """What an error calls a shape: its name, else its index."""
     return f"shape '{name}'" if name else f"shape {index}"
+
+
+def reusable(X: Collection) -> Collection:
+    """``X``, in a form that can be read more than once."""
+    return list(X) if isinstance(X, Iterator) else X
 
 
 def as_numbers(values: ArrayLike, what: str) -> FloatArray:

@@ -43,7 +43,7 @@ def execution(
 
 
 def interruptible(work: Callable[[], Result]) -> Result:
-    """``work()``, for native code that releases the GIL but cannot be stopped, such as LAPACK.
+    """``work()``, for NumPy's decompositions, which release the GIL but cannot be stopped.
 
     Ctrl-C returns at once, and the work runs to its end on a thread of its own.
     """

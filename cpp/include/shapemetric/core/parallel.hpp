@@ -25,7 +25,8 @@ struct Execution {
   }
 };
 
-/// The threads that OpenMP allows the calling thread; 1 in a build without it.
+/// The threads that OpenMP allows the calling thread; 1 in a build without it. Unless the user has
+/// set that number, it is no more than a container's CPU quota.
 int available_threads();
 
 /// Calls body(i) for i in [0, count), in any order. `seconds_each` is a rough cost of one call: it

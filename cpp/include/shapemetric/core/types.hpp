@@ -31,6 +31,15 @@ struct Shape {
 
 using Shapes = std::vector<Shape>;
 
+/// What a metric takes its shapes to be. Outlines are closed, and curves are open.
+enum class ShapeKind { unknown, landmarks, outlines, curves, curve_sets };
+
+/// Where a shape lies and how large it is: what normalising removes.
+struct Placement {
+  Eigen::RowVectorXd centre;
+  double size = 1;
+};
+
 /// The best match of shape b to shape a.
 struct Alignment {
   double distance = 0;
@@ -41,6 +50,15 @@ struct Alignment {
   /// Curves only, (rows, 2): where each row lies along the resampled a and b, from 0 to 1. On a
   /// closed curve b's position wraps, so take it modulo 1. It falls where b is run backwards.
   Matrix warp;
+  /// scale * b * rotation' + translation lays b on a, in a's own coordinates.
+  double scale = 1;
+  Eigen::RowVectorXd translation = {};
+
+  /// Sets `scale` and `translation`, once `rotation` is known.
+  void place(const Placement& a, const Placement& b) {
+    scale = a.size / b.size;
+    translation = a.centre - scale * b.centre.lazyProduct(rotation.transpose());
+  }
 };
 
 /// The shape with the least sum of squared distances to a sample.

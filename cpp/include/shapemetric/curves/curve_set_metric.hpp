@@ -23,6 +23,7 @@ Shape curve_set(const std::vector<Points>& curves, std::string name = {});
 class CurveSetMetric final : public Metric {
  public:
   explicit CurveSetMetric(ElasticMetric metric) : metric_(std::move(metric)) {}
+  static CurveSetMetric from_parameters(Parameters parameters);
 
   [[nodiscard]] const ElasticMetric& metric() const { return metric_; }
 
@@ -36,9 +37,13 @@ class CurveSetMetric final : public Metric {
   [[nodiscard]] MeanShape mean(const Shapes& shapes,
                                const Execution& execution = {}) const override;
 
+  [[nodiscard]] std::string class_name() const override { return "CurveSetMetric"; }
+  [[nodiscard]] Parameters parameters() const override;
+  [[nodiscard]] ShapeKind shape_kind() const override { return ShapeKind::curve_sets; }
   [[nodiscard]] std::shared_ptr<const Metric> clone() const override;
   [[nodiscard]] Points prepare_one(const Shape& shape) const override;
   [[nodiscard]] bool accepts_prepared(Index rows, Index dim) const override;
+  [[nodiscard]] bool is_prepared(PreparedView shape) const override;
   [[nodiscard]] std::string describe_prepared(Index rows, Index dim) const override;
   [[nodiscard]] Shape restore(PreparedView shape) const override;
   [[nodiscard]] double prepared_distance(PreparedView a, PreparedView b) const override;

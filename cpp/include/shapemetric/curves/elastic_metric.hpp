@@ -16,6 +16,15 @@ struct ElasticOptions {
   bool reversal = false;
 
   bool operator==(const ElasticOptions&) const = default;
+
+  template <class Visit>
+  void for_each(Visit& visit) {
+    visit("closed", closed);
+    visit("resolution", resolution);
+    visit("rotation", rotation);
+    visit("reflection", reflection);
+    visit("reversal", reversal);
+  }
 };
 
 /// A geodesic inside the space of closed curves.
@@ -40,6 +49,7 @@ class ElasticMetric final : public Metric {
 
   /// Throws std::invalid_argument for a resolution outside its limits.
   explicit ElasticMetric(const ElasticOptions& options);
+  static ElasticMetric from_parameters(Parameters parameters);
 
   [[nodiscard]] const ElasticOptions& options() const { return options_; }
 
@@ -64,9 +74,15 @@ class ElasticMetric final : public Metric {
   [[nodiscard]] MeanShape mean(const Shapes& shapes,
                                const Execution& execution = {}) const override;
 
+  [[nodiscard]] std::string class_name() const override { return "ElasticMetric"; }
+  [[nodiscard]] Parameters parameters() const override;
+  [[nodiscard]] ShapeKind shape_kind() const override {
+    return options_.closed ? ShapeKind::outlines : ShapeKind::curves;
+  }
   [[nodiscard]] std::shared_ptr<const Metric> clone() const override;
   [[nodiscard]] Points prepare_one(const Shape& shape) const override;
   [[nodiscard]] bool accepts_prepared(Index rows, Index dim) const override;
+  [[nodiscard]] bool is_prepared(PreparedView shape) const override;
   [[nodiscard]] std::string describe_prepared(Index rows, Index dim) const override;
   [[nodiscard]] Shape restore(PreparedView shape) const override;
   [[nodiscard]] double prepared_distance(PreparedView a, PreparedView b) const override;

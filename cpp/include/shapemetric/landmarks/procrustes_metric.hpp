@@ -6,12 +6,22 @@
 namespace shapemetric {
 
 struct Weighting;
+struct WeightRoot;
 
 struct ProcrustesOptions {
   /// Empty for the plain distance, (landmarks, 1) for one weight each, or the matrix M.
   Matrix weights = {};
   /// Also admits the mirror image, as the paper does.
   bool reflection = false;
+  /// The landmarks that the weights are for, in order, or none. Python matches shapes to them.
+  std::vector<std::string> point_names = {};
+
+  template <class Visit>
+  void for_each(Visit& visit) {
+    visit("weights", weights);
+    visit("reflection", reflection);
+    visit("point_names", point_names);
+  }
 };
 
 /// d(a, b) = min |P - Q R'|_M over rotations R, where |X|_M^2 = tr(X' M X), and P and Q are a and b
@@ -19,7 +29,8 @@ struct ProcrustesOptions {
 ///
 /// A shape is (landmarks, dim) with dim >= 2. NaN, infinity, fewer than 3 landmarks, landmarks that
 /// all coincide, unequal sizes and a transposed array are refused.
-/// A prepared shape is (landmarks - 1, dim), in coordinates where M is the identity.
+/// A prepared shape is M^(1/2) P in Helmert coordinates, (landmarks - 1, dim). The root is the
+/// symmetric one, which unlike an eigenbasis is the same on every build.
 class ProcrustesMetric final : public Metric {
  public:
   /// Weights cost memory in the square of the landmarks, and time in the cube.
@@ -27,6 +38,7 @@ class ProcrustesMetric final : public Metric {
 
   /// Throws std::invalid_argument unless the weights are symmetric and positive definite.
   explicit ProcrustesMetric(ProcrustesOptions options = {});
+  static ProcrustesMetric from_parameters(Parameters parameters);
 
   /// Its `weights` are empty or (landmarks, landmarks).
   [[nodiscard]] const ProcrustesOptions& options() const { return options_; }
@@ -41,9 +53,14 @@ class ProcrustesMetric final : public Metric {
   [[nodiscard]] MeanShape mean(const Shapes& shapes,
                                const Execution& execution = {}) const override;
 
+  [[nodiscard]] std::string class_name() const override { return "ProcrustesMetric"; }
+  [[nodiscard]] Parameters parameters() const override;
+  [[nodiscard]] ShapeKind shape_kind() const override { return ShapeKind::landmarks; }
   [[nodiscard]] std::shared_ptr<const Metric> clone() const override;
   [[nodiscard]] Points prepare_one(const Shape& shape) const override;
   [[nodiscard]] bool accepts_prepared(Index rows, Index dim) const override;
+  [[nodiscard]] bool is_prepared(PreparedView shape) const override;
+  void upgrade_from_format_1(PreparedShapes& shapes, const Execution& execution) const override;
   [[nodiscard]] std::string describe_prepared(Index rows, Index dim) const override;
   [[nodiscard]] Shape restore(PreparedView shape) const override;
   [[nodiscard]] double prepared_distance(PreparedView a, PreparedView b) const override;
@@ -58,6 +75,7 @@ class ProcrustesMetric final : public Metric {
  private:
   ProcrustesOptions options_;
   std::shared_ptr<const Weighting> weighting_;
+  std::shared_ptr<const WeightRoot> root_;
 };
 
 }  // namespace shapemetric

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "shapemetric/core/metric.hpp"
@@ -22,6 +23,9 @@ struct EmbeddingOptions {
   std::int64_t seed = 0;
   /// Compares with the references by Metric::rough_distance: faster, and less accurate.
   bool rough = false;
+  /// Any text, saved with the embedding. Python keeps here, as JSON, the shapes' kind, their
+  /// landmarks' names and the options that they were read with.
+  std::string origin = {};
 };
 
 /// A NystromProjection over references chosen from a collection. They are drawn as in k-means++,

@@ -17,7 +17,7 @@
 namespace shapemetric::storage {
 
 /// The newest format that this library reads, and the one that it writes.
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
 
 using Sizes = std::vector<Index>;
 
@@ -27,6 +27,11 @@ struct Field {
   std::variant<std::vector<double>, std::vector<float>, std::vector<std::int64_t>,
                std::vector<std::string>>
       values;
+
+  template <class T>
+  [[nodiscard]] bool holds() const {
+    return std::holds_alternative<std::vector<T>>(values);
+  }
 };
 
 /// Throws the std::invalid_argument of a file whose content makes no sense.
@@ -37,6 +42,7 @@ struct Record {
   /// The class that was saved, such as "ShapeIndex".
   std::string kind;
   std::map<std::string, Field> fields;
+  std::uint32_t version = kFormatVersion;
 
   /// Moves a field out. Each size must be as given; a size of -1 is set to the one found.
   template <class T>
@@ -51,6 +57,9 @@ struct Record {
   }
   Index take_integer(const std::string& name, Index least, Index most);
   bool take_flag(const std::string& name) { return take_integer(name, 0, 1) == 1; }
+  /// Refuses a field that was not taken and whose name starts with `prefix`: a newer library may
+  /// have written it, and without it the answers could be wrong.
+  void refuse_unknown(const std::string& prefix = {}) const;
 };
 
 /// Streams fields out, so that nothing is copied first. T is an element type of Field.

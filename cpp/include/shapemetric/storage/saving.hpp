@@ -11,6 +11,7 @@
 
 #include "shapemetric/search/index.hpp"
 #include "shapemetric/storage/container.hpp"
+#include "shapemetric/storage/metrics.hpp"
 
 namespace shapemetric {
 
@@ -33,12 +34,23 @@ namespace storage {
 
 /// As the field `name`, which holds the metric's class, and fields that start with "name.".
 void put(Writer& writer, const std::string& name, const Metric& metric);
+/// These leave out a metric that cannot be saved. Whoever takes them must then give `own_metric`.
 void put(Writer& writer, const NystromEmbedding& embedding);
 void put(Writer& writer, const ShapeIndex& index);
 
 std::shared_ptr<const Metric> take_metric(Record& record, const std::string& name);
-NystromEmbedding take_embedding(Record& record, const Execution& execution = {});
-ShapeIndex take_index(Record& record, const Execution& execution = {});
+NystromEmbedding take_embedding(Record& record, const Execution& execution = {},
+                                const Metric* own_metric = nullptr);
+ShapeIndex take_index(Record& record, const Execution& execution = {},
+                      const Metric* own_metric = nullptr);
+
+/// Refuses shapes that `metric` cannot have prepared, since its distance trusts them, and brings
+/// those of an older format `version` up to date.
+PreparedShapes trusted(PreparedShapes shapes, const Metric& metric, std::uint32_t version,
+                       const Execution& execution = {});
+
+/// Throws NotSupported unless `metric` can be saved.
+void check_saveable(const Metric& metric);
 
 }  // namespace storage
 }  // namespace shapemetric

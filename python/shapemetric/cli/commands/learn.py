@@ -26,11 +26,10 @@ def register(subparsers: Subparsers) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from shapemetric.estimators.evaluation import make_classifier
-    from shapemetric.metrics.procrustes import ProcrustesMetric
 
     shapes, metric = read_labelled(arguments)
     model = make_classifier(
-        arguments.method or ("learned" if isinstance(metric, ProcrustesMetric) else "neighbors"),
+        arguments.method or ("learned" if metric.kind == "landmarks" else "neighbors"),
         metric,
         n_neighbors=arguments.neighbors,
         regularization=arguments.regularization,
