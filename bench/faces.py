@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from shapemetric import CurveSetMetric, ElasticMetric, ShapeIndex, facial_curves
 from shapemetric.datasets import make_face
-from shapemetric.faces.locating import locate
+from shapemetric.faces import find_face
 from shapemetric.support.arrays import FloatArray, IntArray
 from shapemetric.support.execution import thread_count
 
@@ -76,8 +76,8 @@ class Scan:
     @classmethod
     def of(cls, mesh: Mesh) -> "Scan":
         vertices, triangles = mesh
-        frame = locate(vertices, triangles, None)
-        a, b, c = ((vertices - frame.origin) @ frame.axes)[triangles.T]
+        face = find_face(vertices, triangles)
+        a, b, c = ((vertices - face.nose_tip) @ face.pose)[triangles.T]
         centres, normals = (a + b + c) / 3, np.cross(b - a, c - a)
         areas, distances = np.linalg.norm(normals, axis=1), np.linalg.norm(centres, axis=1)
         chances = areas * (distances < ICP_RADIUS)

@@ -242,5 +242,3 @@ def test_morphable_faces_are_recognised(shared):
     found = recognised([(v, triangles) for v in faces], [(v, triangles) for v in moved], 0.02)
     assert found.tolist() == list(range(8))
     assert np.linalg.norm(facial_curves(faces[0], triangles)[0, 0] - faces[0, 4841]) < 0.4
-    with pytest.raises(ValueError, match="upside down"):
-        facial_curves(model["vertices"] * [-1, -1, 1], triangles)

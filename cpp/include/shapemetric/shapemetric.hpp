@@ -5,6 +5,7 @@
 #include "shapemetric/curves/curve_set_metric.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
 #include "shapemetric/curves/kernels.hpp"
+#include "shapemetric/faces/facial_curves.hpp"
 #include "shapemetric/landmarks/handedness.hpp"
 #include "shapemetric/landmarks/metric_learner.hpp"
 #include "shapemetric/landmarks/procrustes_metric.hpp"

@@ -1,5 +1,5 @@
 """From a face scan to a family of curves."""
 
-from shapemetric.faces.curves import facial_curves
+from shapemetric.faces.curves import FaceLocation, facial_curves, find_face
 
-__all__ = ["facial_curves"]
+__all__ = ["FaceLocation", "facial_curves", "find_face"]

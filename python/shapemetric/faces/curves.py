@@ -1,20 +1,61 @@
-"""The steps from a mesh to its radial curves."""
+"""Finding the face in a scan, and cutting its radial curves."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapemetric.faces import surface
-from shapemetric.faces.cutting import radial_curves
-from shapemetric.faces.frame import Frame
-from shapemetric.faces.locating import locate
-from shapemetric.support.arrays import FloatArray, as_integer, as_numbers
+from shapemetric import _core
+from shapemetric.support.arrays import FloatArray, IntArray, as_flag, as_integer, as_numbers
+from shapemetric.support.execution import execution
 
-_RADIUS = 75.0  # In the template's millimetres.
+
+@dataclass(frozen=True, eq=False)
+class FaceLocation:
+    """Where a face lies, in the scan's coordinates and unit.
+
+    Attributes
+    ----------
+    nose_tip, pose, radius
+        As ``facial_curves`` takes them. ``(vertices - nose_tip) @ pose`` faces +z with y up.
+    likeness
+        Up to 1: how much the nose, eyes and forehead are like those of a schematic face.
+    """
+
+    nose_tip: FloatArray
+    pose: FloatArray
+    radius: float
+    likeness: float
+
+
+def find_face(
+    vertices: ArrayLike, triangles: ArrayLike | None = None, *, n_jobs: int | None = None
+) -> FaceLocation:
+    """The nose tip, pose and size of the face in a scan, which may lie any way and have any unit.
+
+    A scan with no face, or a doubtful one, raises ``ValueError``.
+
+    Parameters
+    ----------
+    vertices, triangles, n_jobs
+        As for ``facial_curves``.
+
+    Examples
+    --------
+    >>> from shapemetric.datasets import make_face
+    >>> vertices, triangles = make_face()
+    >>> face = find_face(vertices * [-1, 1, -1], triangles)  # It now looks towards -z.
+    >>> int(face.pose[2, 2].round())
+    -1
+    """
+    with execution(n_jobs) as how:
+        found = _core.faces.find_face(*_scan(vertices, triangles), how)
+    return FaceLocation(found.nose_tip.copy(), found.pose.copy(), found.radius, found.likeness)
 
 
 def facial_curves(
     vertices: ArrayLike,
-    triangles: ArrayLike,
+    triangles: ArrayLike | None = None,
     *,
     nose_tip: ArrayLike | None = None,
     pose: ArrayLike | None = None,
@@ -22,16 +63,21 @@ def facial_curves(
     n_curves: int = 40,
     n_points: int = 101,
     smoothing: float = 0.015,
+    partial_curves: bool = False,
+    n_jobs: int | None = None,
 ) -> FloatArray:
-    """Open curves that run outwards from a face's nose tip: a shape for ``CurveSetMetric``.
+    """Open curves from a face's nose tip outwards: a shape for the metrics on curve sets.
 
-    The scan may be in any unit, and must face +z with y up to within about 30 degrees on each
-    axis, unless ``pose`` is given. A mesh with no usable face raises ``ValueError``.
+    The scan may lie any way and have any unit. One with no face, or a doubtful one, raises
+    ``ValueError``.
 
     Parameters
     ----------
-    vertices, triangles
-        Arrays (n, 3): the coordinates, and each triangle's vertex numbers from 0.
+    vertices
+        The coordinates (n, 3). A point cloud may also be a depth camera's (height, width, 3), and
+        its points that are NaN or infinite count as not measured.
+    triangles
+        Each triangle's vertex numbers (m, 3), from 0. Without any, the vertices are a point cloud.
     nose_tip
         The curves start at the surface's point just in front of or behind this one. By default
         it is found.
@@ -46,6 +92,11 @@ def facial_curves(
     smoothing
         The standard deviation of a blur along each curve, as a share of its length, up to 0.2.
         With 0 the points lie on the mesh, except where a hole or a fold is bridged.
+    partial_curves
+        Keep what there is of damaged curves. The points then lie at equal steps of distance from
+        the tip, and only those that the scan lacks are NaN. Only ``FaceMetric`` takes such curves.
+    n_jobs
+        The number of threads; by default, all.
 
     Returns
     -------
@@ -58,40 +109,38 @@ def facial_curves(
     >>> facial_curves(*make_face()).shape
     (40, 101, 3)
     """
-    n_curves = as_integer(n_curves, "n_curves", 4, 360)
-    n_points = as_integer(n_points, "n_points", 2, 10_000)
-    blur = float(_argument(smoothing, "smoothing", ()))
-    if not 0 <= blur <= 0.2:
-        raise ValueError(f"smoothing must be from 0 to 0.2, not {smoothing}")
-    if radius is not None and _argument(radius, "radius", ()) <= 0:
-        raise ValueError(f"radius must be positive, not {radius}")
+    options = _core.faces.FacialCurveOptions(
+        nose_tip=None if nose_tip is None else _argument(nose_tip, "nose_tip", (3,)),
+        pose=None if pose is None else _argument(pose, "pose", (3, 3)).ravel(),
+        radius=None if radius is None else float(_argument(radius, "radius", ())),
+        n_curves=as_integer(n_curves, "n_curves", 4, 360),
+        n_points=as_integer(n_points, "n_points", 2, 10_000),
+        smoothing=float(_argument(smoothing, "smoothing", ())),
+        partial_curves=as_flag(partial_curves, "partial_curves"),
+    )
+    with execution(n_jobs) as how:
+        curves = _core.faces.facial_curves(*_scan(vertices, triangles), options, how)
+    return np.array(curves.points).reshape(n_curves, n_points, 3)
 
-    points, corners = surface.welded(*surface.checked(vertices, triangles))
-    if len(points) == 1:
-        raise surface.NoFaceError("all of its vertices coincide")
-    # The work is done near the origin and at about size 1, whatever the mesh's place and unit.
-    centre = np.median(points, axis=0)
-    work = Frame(centre, _rotation(pose), np.abs(points - centre).max())
-    points = surface.despiked(work.local(points), corners)
 
-    origin = None if nose_tip is None else work.local(_argument(nose_tip, "nose_tip", (3,)))
-    axes = None if pose is None else np.eye(3)
-    reach = None if radius is None else radius / work.scale
-    if origin is None or axes is None or reach is None:
-        found = locate(points, corners, origin)
-        origin = found.origin if origin is None else origin
-        axes = found.axes if axes is None else axes
-        reach = _RADIUS * found.scale if reach is None else reach
-    face = Frame(origin, axes, reach)
-
-    curves = radial_curves(face.local(points), corners, n_curves, n_points, blur)
-    usable = np.isfinite(curves[:, 0, 0]).sum()
-    if usable < n_curves / 5:
-        raise surface.NoFaceError(
-            f"only {usable} of {n_curves} curves run from the nose tip to the radius; "
-            "a tightly cropped scan needs a smaller radius"
+def _scan(vertices: ArrayLike, triangles: ArrayLike | None) -> tuple[FloatArray, IntArray]:
+    points = as_numbers(vertices, "vertices")
+    numbers = as_numbers([] if triangles is None else triangles, "triangles")
+    if numbers.size == 0:
+        numbers = np.empty((0, 3))
+        if points.size == 0 or points.shape[2:] == (3,):
+            points = points.reshape(-1, 3)
+    for name, array in ("vertices", points), ("triangles", numbers):
+        if array.shape[1:] != (3,):
+            raise ValueError(f"{name} must be an array (n, 3), not {array.shape}")
+    whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**53)
+    if not whole.all():
+        row, column = np.argwhere(~whole)[0]
+        raise ValueError(
+            f"triangle {row} refers to vertex {numbers[row, column]:.15g}, "
+            f"but the vertices are numbered from 0 to {len(points) - 1}"
         )
-    return np.ascontiguousarray(work.then(face).place(curves.swapaxes(1, 2)).swapaxes(1, 2))
+    return points, numbers.astype(np.int64)
 
 
 def _argument(value: ArrayLike, name: str, shape: tuple[int, ...]) -> FloatArray:
@@ -100,14 +149,3 @@ def _argument(value: ArrayLike, name: str, shape: tuple[int, ...]) -> FloatArray
         wanted = f"an array {shape} of finite numbers" if shape else "a finite number"
         raise ValueError(f"{name} must be {wanted}")
     return array
-
-
-def _rotation(pose: ArrayLike | None) -> FloatArray:
-    if pose is None:
-        return np.eye(3)
-    matrix = _argument(pose, "pose", (3, 3))
-    left, stretch, right = np.linalg.svd(matrix)
-    if np.abs(stretch - 1).max() > 0.02 or np.linalg.det(matrix) < 0:
-        raise ValueError("pose must be a rotation: orthonormal, with determinant 1")
-    rotation: FloatArray = left @ right
-    return rotation
