@@ -187,6 +187,7 @@ Profile blurred(const Profile& profile, double sigma) {
     }
   }
   for (Vector2d& point : result) point /= total;
+  result.front() = profile.front();  // To the last bit, since all curves share it.
   return result;
 }
 
