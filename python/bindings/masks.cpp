@@ -1,8 +1,45 @@
-// The core's masks.
+// Outlines from pixels.
+#include "shapemetric/curves/masks.hpp"
+
 #include "common.hpp"
 
 namespace shapemetric::bindings {
+namespace {
 
-void bind_masks(py::module_ /*module*/) {}
+using Pieces = py::array_t<Piece, py::array::c_style>;
+
+constexpr double kSecondsPerPoint = 1e-6;
+
+Pieces pieces_of(const LabelImage& image, const Execution& execution) {
+  std::vector<Piece> found;
+  {
+    const py::gil_scoped_release release;
+    found = find_pieces(image, execution);
+  }
+  return Pieces(std::ssize(found), found.data());
+}
+
+std::vector<Points> trace(const LabelImage& image, const Pieces& pieces) {
+  std::vector<Points> outlines(pieces.size());
+  for (Index i = 0; i < pieces.size(); ++i) outlines[i] = trace_outline(image, pieces.at(i));
+  return outlines;
+}
+
+std::vector<Points> smoothed(std::vector<Points> outlines, const Execution& execution) {
+  if (outlines.empty()) return outlines;
+  const double seconds = kSecondsPerPoint * static_cast<double>(outlines.front().rows());
+  parallel_for(std::ssize(outlines), seconds, execution,
+               [&](Index i) { outlines[i] = remove_staircase(outlines[i]); });
+  return outlines;
+}
+
+}  // namespace
+
+void bind_masks(py::module_ module) {
+  PYBIND11_NUMPY_DTYPE(Piece, value, area, top, bottom, left, right, last_column);
+  module.def("find_pieces", &pieces_of);
+  module.def("trace_outlines", &trace);
+  module.def("remove_staircases", &smoothed, ReleaseGil());
+}
 
 }  // namespace shapemetric::bindings

@@ -1,0 +1,37 @@
+// Outlines from pixels: the pieces of a label image, their boundaries, and the pixel staircase.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "shapemetric/core/parallel.hpp"
+#include "shapemetric/core/types.hpp"
+
+namespace shapemetric {
+
+/// (rows, columns). A positive value marks an object; 0 and less are the ground.
+using LabelImage =
+    Eigen::Ref<const Eigen::Matrix<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
+
+/// Pixels of one value that are joined by their sides or corners.
+struct Piece {
+  Index value = 0, area = 0;
+  /// The bounding box, with both ends included.
+  Index top = 0, bottom = 0, left = 0, right = 0;
+  /// The column of the last pixel in the bottom row.
+  Index last_column = 0;
+};
+
+/// Every piece, in the order of their first pixels.
+std::vector<Piece> find_pieces(const LabelImage& image, const Execution& execution = {});
+
+/// The outer boundary of a piece of `image`, as (column, -row), anticlockwise. Its points are the
+/// middles of the pixels' outer sides.
+Points trace_outline(const LabelImage& image, const Piece& piece);
+
+/// The closed outline x that bends least, sum_i |x[i-1] - 2 x[i] + x[i+1]|^2, among those with the
+/// area of `traced` and with |x[i] - traced[i]| <= 1/2. `traced` is (points, 2), in pixels, with
+/// about one point per pixel. The grid goes and thin parts stay, with no width to choose.
+Points remove_staircase(const Eigen::Ref<const Points>& traced);
+
+}  // namespace shapemetric
