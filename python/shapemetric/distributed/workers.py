@@ -1,7 +1,11 @@
 """Running independent tasks, in this process or on a Dask cluster."""
 
+import logging
+import time
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -24,6 +28,9 @@ TASK_SECONDS = 2.0
 #: The most input that a task should carry. Dask warns at 10 MB.
 TASK_BYTES = 8_000_000
 
+_TICKS_PER_SECOND = 200
+_INSTALL = f"run pip install shapemetric=={__version__} on the scheduler and on every worker"
+
 
 class LocalWorkers:
     """Runs one task at a time, on all of this process's threads."""
@@ -44,38 +51,98 @@ class DaskWorkers:
     threads_per_task = 1
 
     def __init__(self, client: "Client") -> None:
+        import dask
+
         self._client = client
+        self._address = getattr(client.scheduler, "address", "")
+        self._patience = dask.utils.parse_timedelta(
+            dask.config.get("distributed.comm.timeouts.connect")
+        )
+        self._check_packages()
+
+    def _check_packages(self) -> None:
+        """A scheduler that cannot unpickle a task leaves its client waiting."""
+
+        def lacks_it() -> bool:  # a local function is sent whole, and needs no import there
+            import importlib.util
+
+            return importlib.util.find_spec("shapemetric") is None
+
+        with self._one_line_errors():
+            timeout = {"callback_timeout": self._patience}
+            scheduler = self._client.sync(
+                self._client.run_on_scheduler, lacks_it, asynchronous=True, **timeout
+            )
+            workers = self._client.run(lacks_it, on_error="ignore", **timeout)
+        places = ["the scheduler"] * scheduler + [f"worker {at}" for at in workers if workers[at]]
+        if places:
+            raise ImportError(f"shapemetric is not installed on {', '.join(places)}; {_INSTALL}")
+
+    @contextmanager
+    def _one_line_errors(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except ModuleNotFoundError as error:  # on a worker that joined later
+            raise ImportError(f"a worker lacks the module {error.name}; {_INSTALL}") from None
+        except KilledWorker:
+            raise OSError(
+                f"a task keeps killing workers; give them more memory, or {_INSTALL}"
+            ) from None
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise ConnectionError(
+                f"lost the scheduler at {self._address}; start it and run this again, which "
+                "resumes any distance matrix that was being written to a file"
+            ) from None
+
+    def _threads(self) -> int:
+        with self._one_line_errors():
+            if self._client.status != "running":
+                raise ConnectionError
+            return sum(self._client.nthreads(callback_timeout=self._patience).values())
 
     @property
     def slots(self) -> int:
         """The tasks that can run at once. Workers come and go."""
-        return max(1, sum(self._client.nthreads().values()))
+        return max(1, self._threads())
 
     def run(self, tasks: Iterable[tuple[Key, Task]]) -> Generator[tuple[Key, NDArray[Any]]]:
         """Results as they finish. Few tasks are out at once, which bounds everyone's memory."""
-        from distributed import as_completed
-
         waiting = iter(tasks)
         keys: dict[Future[Any], Key] = {}
-        finished = as_completed(loop=self._client.loop)
 
         def top_up() -> None:
             # The surplus lets an adaptive cluster see that it should grow.
             for key, task in islice(waiting, max(0, 16 + 3 * self.slots - len(keys))):
-                future = self._client.submit(shapemetric_task, task, __version__, pure=False)
-                keys[future] = key
-                finished.add(future)
+                with self._one_line_errors():
+                    keys[self._client.submit(shapemetric_task, task, __version__, pure=False)] = key
 
         try:
             top_up()
-            for batch in finished.batches():
-                for future, result in zip(batch, self._client.gather(batch), strict=True):
+            while keys:
+                for future, result in self._next_results(list(keys)):
                     yield keys.pop(future), result
                     future.release()
                 top_up()
         finally:
             for future in keys:
                 future.release()
+
+    def _next_results(self, futures: "list[Future[Any]]") -> "list[tuple[Future[Any], Any]]":
+        """Those that are done. While none is, ask every second whether the scheduler is there."""
+        ticks = 0
+        while not (done := [future for future in futures if future.done()]):
+            time.sleep(1 / _TICKS_PER_SECOND)
+            ticks += 1
+            idle = ticks % _TICKS_PER_SECOND == 0 and not self._threads()
+            if idle and ticks == 10 * _TICKS_PER_SECOND:
+                message = f"the scheduler at {self._address} has no workers, so this waits for one"
+                warnings.warn(f"{message}: dask worker {self._address}", stacklevel=2)
+        with self._one_line_errors():
+            return list(zip(done, self._client.gather(done), strict=True))
 
 
 Workers: TypeAlias = LocalWorkers | DaskWorkers
@@ -100,13 +167,32 @@ def workers_of(client: ClientOrAddress, n_jobs: int | None) -> Iterator[Workers]
     if isinstance(client, Client):
         yield DaskWorkers(client)
     elif isinstance(client, str) and _is_address(client.strip()):
-        with Client(client.strip(), set_as_default=False) as connected:
+        with _connected(client.strip()) as connected:
             yield DaskWorkers(connected)
     else:
         raise ValueError(
             "expected a Dask Client or a scheduler's address such as tcp://HOST:8786, "
             f"not {client!r}"
         )
+
+
+@contextmanager
+def _connected(address: str) -> Iterator["Client"]:
+    """A client that does not log tracebacks of what is raised anyway, nor wait long to close."""
+    from distributed import Client
+
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, set_as_default=False)
+        try:
+            yield client
+        finally:
+            with suppress(OSError, CancelledError):
+                client.close(timeout=2)
+    finally:
+        log.setLevel(level)
 
 
 def _is_address(text: str) -> bool:
