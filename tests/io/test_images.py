@@ -115,7 +115,7 @@ def test_smoothing_removes_the_staircase(read_image):
     def roughness(**options):
         return np.linalg.norm(read_image("a.png", DISC, **options)[0] - [40, -25], axis=1).std()
 
-    assert roughness(smooth=2) < roughness() / 2
+    assert roughness() < roughness(smooth=2) < roughness(smooth=0) / 2
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -148,7 +148,7 @@ def test_an_image_past_the_limit_is_refused_by_its_header(tmp_path, side):
 
 
 def test_a_stack_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("shapemetric.io.images.pictures.MAX_BYTES", 20_000)
+    monkeypatch.setattr("shapemetric.io.problems.MAX_BYTES", 20_000)
     tifffile.imwrite(tmp_path / "a.tif", np.stack([GREY] * 5))
     with pytest.raises(ValueError, match="unpacks to 24,000 bytes"):
         shapemetric.read(tmp_path / "a.tif")

@@ -140,8 +140,8 @@ def test_roi_set_keeps_its_order_and_names_what_it_refuses(tmp_path):
         archive.writestr("__MACOSX/._a.roi", b"junk")
     assert shapemetric.read(tmp_path / "cells.zip").names == ["b", "a"]
     with zipfile.ZipFile(tmp_path / "cells.zip", "a") as archive:
-        archive.writestr("c.roi", roi_bytes(2))
-    with pytest.raises(ValueError, match=r"entry c\.roi: the ROI is an oval"):
+        archive.writestr("c.roi", roi_bytes(6))
+    with pytest.raises(ValueError, match=r"entry c\.roi: the ROI is of type 6"):
         shapemetric.read(tmp_path / "cells.zip")
 
 

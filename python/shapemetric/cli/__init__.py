@@ -1,6 +1,7 @@
 """The ``shapemetric`` command."""
 
 import argparse
+import io
 import os
 import pkgutil
 import sys
@@ -11,7 +12,7 @@ from typing import NoReturn
 
 from shapemetric import __version__
 from shapemetric.cli import commands
-from shapemetric.cli.destinations import check_outputs
+from shapemetric.cli.destinations import check_outputs, expand_wildcards
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +23,9 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="shapemetric", description="Compare outlines, landmarks and 3D faces.")
     parser.add_argument("--version", action="version", version=f"shapemetric {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True
+    )
     for command in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{command.name}").register(subparsers)
     return parser
@@ -34,10 +37,13 @@ def _say(kind: str, message: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. A user's error is one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a table's names must survive any locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     arguments = _parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            expand_wildcards(arguments)
             check_outputs(arguments)
             arguments.run(arguments)
         sys.stdout.flush()

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from shapemetric.io.problems import refusal
@@ -11,7 +12,7 @@ from shapemetric.support.wording import listing, simplified
 
 _SUFFIX = re.compile(
     r"\.(?:jpe?g|png|gif|tiff?|bmp|p[bgnp]m|webp|tps|nts|dta|txt|[ct]sv|fcsv|(?:mrk\.)?json|roi"
-    r"|np[yz]|obj|ply|stl)$",
+    r"|np[yz]|obj|ply|stl|geojson|pts|pp|am|landmarkascii)$",
     re.IGNORECASE,
 )
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -21,6 +22,12 @@ _FRACTION = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+(?:[eE][+-]?[0-9]+)?|[e
 def bare_name(name: str) -> str:
     """A file's name without its folders and suffix, on any system."""
     return _SUFFIX.sub("", name.replace("\\", "/").rpartition("/")[2])
+
+
+def common_length(sequences: Sequence[Sequence[str]]) -> int:
+    """The number of items, from the first on, that all have in common."""
+    agreeing = takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False))
+    return sum(1 for _ in agreeing)
 
 
 def natural_key(text: str) -> list[Any]:
@@ -38,6 +45,20 @@ def find_column(source: object, headers: Sequence[str], wanted: str) -> int:
         there = f"there are {listing(headers, 20)}" if headers else "there are none"
         raise refusal(source, f"has no column '{wanted}' to go with each shape; {there}")
     return simple.index(simplified(wanted))
+
+
+def find_place(source: object, headers: Sequence[str], wanted: str | int) -> int:
+    """The same, or a position from 0. Digits are a header where there is one so called."""
+    is_header = isinstance(wanted, str) and wanted in headers
+    if not is_header and re.fullmatch(r"[0-9]{1,9}", str(wanted)) and int(wanted) < len(headers):
+        return int(wanted)
+    return find_column(source, headers, str(wanted))
+
+
+def as_point_names(labels: Sequence[object]) -> list[str] | None:
+    """A file's labels for its points, unless too many are blank or repeated to tell them apart."""
+    names = ["" if label is None else str(label).strip() for label in labels]
+    return names if 2 * len(set(names) - {""}) > len(names) else None
 
 
 def typed(cells: Sequence[str], *, integers: bool = True) -> Sequence[Any]:
@@ -67,12 +88,14 @@ def unique_headers(headers: Iterable[str]) -> list[str]:
 
 
 def gather(source: object, rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    """Columns from rows that may lack keys. A gap is NaN among numbers, else empty text."""
+    """Columns from rows that may lack keys."""
     samples = {key: value for row in rows for key, value in row.items()}
     if len(samples) * len(rows) > 1_000_000 + 50 * sum(map(len, rows)):
         raise refusal(source, f"has {len(samples):,} different keys, and few records share them")
-    gaps = {
-        key: False if isinstance(value, bool) else "" if isinstance(value, str) else math.nan
-        for key, value in samples.items()
-    }
+    gaps = {key: gap_beside(value) for key, value in samples.items()}
     return {key: [row.get(key, gap) for row in rows] for key, gap in gaps.items()}
+
+
+def gap_beside(value: object) -> Any:
+    """What stands for an absent cell in a column that holds ``value``."""
+    return False if isinstance(value, bool) else "" if isinstance(value, str) else math.nan

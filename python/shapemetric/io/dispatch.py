@@ -1,11 +1,37 @@
 """Which reader takes a file: binary formats go by suffix, and text by what it holds."""
 
+import json
+from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
-from shapemetric.io.formats import morphologika, npz, nts, slicer, tps
+import numpy as np
+
+from shapemetric.io import doubts
+from shapemetric.io.formats import (
+    amira,
+    cellpose,
+    coco,
+    foreign,
+    geojson,
+    imagej,
+    labelme,
+    meshlab,
+    morphologika,
+    npz,
+    nts,
+    pts,
+    slicer,
+    stereomorph,
+    tps,
+    yolo,
+)
 from shapemetric.io.options import Options
-from shapemetric.io.problems import NotShapesError, refusal
+from shapemetric.io.placing import stretch
+from shapemetric.io.problems import NotShapesError, decoding, refusal
+from shapemetric.io.staircases import without_staircases
 from shapemetric.io.tables import layouts
+from shapemetric.io.tables.cells import Table
 from shapemetric.io.text import read_text
 from shapemetric.shapes import Shapes
 
@@ -17,63 +43,142 @@ SUFFIXES = (
     *IMAGES,
     *MESHES,
     *TABLES,
-    *(".tps", ".nts", ".dta", ".fcsv", ".json", ".roi", ".zip", ".npy", ".npz"),
+    *(".tps", ".nts", ".dta", ".fcsv", ".pts", ".pp", ".am", ".landmarkascii"),
+    *(".json", ".geojson", ".roi", ".zip", ".npy", ".npz"),
 )
+_JSON_FORMATS = (slicer, geojson, coco, labelme)
 
 
-def read_file(path: Path, options: Options) -> Shapes:
-    shapes = _read_binary(path, options)
-    if shapes is None:
-        shapes = _read_text(path, read_text(path), options)
+class Form(Enum):
+    """As much of a file's format as the reading of its folder depends on."""
+
+    MASK = auto()
+    PHOTOGRAPH = auto()
+    ARRAY = auto()
+    #: A table with a row per specimen, or else one with a row per point.
+    WIDE_TABLE = auto()
+    LONG_TABLE = auto()
+    OTHER = auto()
+
+
+class Part(NamedTuple):
+    path: Path
+    shapes: Shapes
+    form: Form
+
+
+def read_file(path: Path, options: Options) -> Part:
+    shapes, form = _read_any(path, options)
     if odd := {member.shape[-1] for member in shapes} - {options.dim} if options.dim else None:
         raise refusal(path, f"holds points in {odd.pop()}D, but dim={options.dim} was given")
+    # A file that ``write`` made knows how its shapes were read, and where from.
+    if form not in (Form.MASK, Form.PHOTOGRAPH):
+        if not shapes.reading:
+            doubts.note_disorder(path, shapes)
+        if not shapes.reading or (shapes.reading.get("smooth") == 0 and options.smooth != "auto"):
+            shapes = without_staircases(path, shapes, options)
+    shapes.sources = {"source": np.full(len(shapes), path.as_posix(), object)} | shapes.sources
+    return Part(path, adjusted(shapes, options), form)
+
+
+def adjusted(shapes: Shapes, options: Options) -> Shapes:
+    """Apply the options that hold for every format, and record them."""
+    before = shapes.reading
+    done = {name for name in options.inherited if name in before}
+    factor = None if "scale" in done else options.factor
+    flip = options.flip_y and "flip_y" not in done
+    if (flip or factor) and len(shapes):
+        axes = [factor or 1.0] * shapes[0].shape[-1]
+        stretch(shapes, [-size if flip and axis == 1 else size for axis, size in enumerate(axes)])
+    if factor not in (None, 1):
+        shapes.unit = None
+        if "scale_applied" in shapes.metadata:
+            shapes.metadata["scale"] = np.full(len(shapes), factor)
+            shapes.metadata["scale_applied"] = np.full(len(shapes), True)
+    if options.landmark_order == "rows":
+        shapes.point_names = None
+
+    shapes.reading = options.recorded | before
+    if factor:
+        shapes.reading["scale"] = factor * (before.get("scale") or 1)
+    if flip and before.get("flip_y"):
+        del shapes.reading["flip_y"]
     return shapes
 
 
-def _read_binary(path: Path, options: Options) -> Shapes | None:
-    # Imported here since each brings in libraries that take a while to load.
+def _read_any(path: Path, options: Options) -> tuple[Shapes, Form]:
+    # The images' modules are imported here, since SciPy and Pillow take a while to load.
     suffix = path.suffix.lower()
     if suffix in IMAGES:
         from shapemetric.io.images.pictures import read_image
 
-        return read_image(path, options)
+        shapes, is_photograph = read_image(path, options)
+        return shapes, Form.PHOTOGRAPH if is_photograph else Form.MASK
     if suffix in (".roi", ".zip"):
-        from shapemetric.io.formats.imagej import read_roi, read_roi_set
-
-        return (read_roi if suffix == ".roi" else read_roi_set)(path, options)
+        read_rois = imagej.read_roi if suffix == ".roi" else imagej.read_roi_set
+        return read_rois(path, options), Form.OTHER
     if suffix in MESHES:
-        return _read_face(path)
+        from shapemetric.io.formats.mesh import read_face
+
+        return read_face(path, options), Form.OTHER
     if suffix in (".npy", ".npz"):
-        return (npz.read_npy if suffix == ".npy" else npz.read_npz)(path, options)
+        return (npz.read_npy if suffix == ".npy" else npz.read_npz)(path, options), Form.ARRAY
+    foreign.refuse_by_suffix(path)
     if suffix in (".xlsx", ".xlsm"):
-        return layouts.read_workbook(path, options)
-    return None
+        found: Shapes | Table = layouts.workbook_table(path, options)
+    else:
+        found = _read_text(path, read_text(path, options.encoding), options)
+    if isinstance(found, Shapes):
+        return found, Form.OTHER
+    form = Form.WIDE_TABLE if len(found.points) > 1 else Form.LONG_TABLE
+    return layouts.table_shapes(found, path.stem, options), form
 
 
-def _read_face(path: Path) -> Shapes:
-    from shapemetric.faces import facial_curves
-    from shapemetric.io.formats.mesh import read_mesh
-
-    vertices, triangles = read_mesh(path)
-    try:
-        curves = facial_curves(vertices, triangles)
-    except ValueError as error:
-        raise refusal(path, str(error)) from None
-    return Shapes([curves], names=[path.stem], kind="curve_sets")
-
-
-def _read_text(path: Path, text: str, options: Options) -> Shapes:
-    suffix, start = path.suffix.lower(), text[:100_000]
+def _read_text(path: Path, text: str, options: Options) -> Shapes | Table:
+    suffix, start = path.suffix.lower(), text[:100_000].lstrip()
     if not text.strip():
         raise NotShapesError(f"{path}: is empty")
-    if suffix == ".json" or (start.lstrip().startswith("{") and '"markups"' in text):
-        return slicer.read_markups(path, text, options)
+    if suffix in (".json", ".geojson") or (start[:1] in "{[" and '":' in start[:1000]):
+        return _read_json(path, text, options)
     if suffix == ".tps" or tps.SIGNATURE.search(start):
         return tps.read_tps(path, text, options)
     if suffix == ".fcsv" or slicer.FCSV_SIGNATURE.search(start):
         return slicer.read_fcsv(path, text, options)
     if morphologika.SIGNATURE.search(start):
         return morphologika.read_morphologika(path, text, options)
+    for signature, read in (
+        (stereomorph.SIGNATURE, stereomorph.read_stereomorph),
+        (slicer.TABLE_SIGNATURE, slicer.read_point_table),
+        (amira.SIGNATURE, amira.read_amira),
+        (meshlab.SIGNATURE, meshlab.read_picked_points),
+        (pts.SIGNATURE, pts.read_pts),
+    ):
+        if signature.match(start):
+            return read(path, text, options)
     if suffix in (".nts", ".dta") or nts.looks_like_nts(start):
         return nts.read_nts(path, text, options)
-    return layouts.read_delimited(path, text, options)
+    if not (options.layout or options.coordinate_columns):  # which say that it is a table
+        if cellpose.looks_like_cellpose(path, start):
+            return cellpose.read_cellpose(path, text, options)
+        if yolo.looks_like_yolo(start):
+            return yolo.read_yolo(path, text, options)
+        foreign.refuse_by_content(path, start)
+    return layouts.delimited_table(path, text, options)
+
+
+def _read_json(path: Path, text: str, options: Options) -> Shapes:
+    with decoding(path, "JSON"):
+        try:
+            document = json.loads(text)
+        except json.JSONDecodeError as error:
+            if not any(module.KEY in text for module in _JSON_FORMATS):
+                raise NotShapesError(f"{path}, line {error.lineno}: is not JSON") from None
+            raise refusal(path, f"is not valid JSON: {error.msg}", error.lineno) from None
+    for module in _JSON_FORMATS:
+        if module.is_document(document):
+            with decoding(path, module.TITLE):
+                shapes: Shapes = module.read_document(path, document, options)
+            return shapes
+    raise NotShapesError(
+        f"{path}: has no 'markups', so it is not from 3D Slicer, nor is it GeoJSON, COCO or LabelMe"
+    )

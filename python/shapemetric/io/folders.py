@@ -1,49 +1,122 @@
-"""Several files as one collection."""
+"""Which files of the inputs are read, and in what order."""
 
 import os
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
 
-from shapemetric.io.columns import bare_name, gather, natural_key
-from shapemetric.io.dispatch import IMAGES, SUFFIXES, TABLES, read_file
+from shapemetric.io.columns import bare_name, natural_key
+from shapemetric.io.dispatch import IMAGES, SUFFIXES, Form, Part, read_file
 from shapemetric.io.options import Options
-from shapemetric.io.problems import NotShapesError, notice, refusal
-from shapemetric.shapes import Shapes
+from shapemetric.io.problems import CHOOSE_FILES, NotShapesError, notice, refusal
 from shapemetric.support.wording import listing
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "icon\r")
-_CHOOSE = "choose files with a pattern such as include='*.png' (--include)"
+_TABLES = (Form.WIDE_TABLE, Form.LONG_TABLE)
 
 
-class Part(NamedTuple):
-    path: Path
-    shapes: Shapes
-    #: The label that the file's place gives.
-    folder: str = ""
+class Walk:
+    """Reads files and folders one file at a time, and keeps the list of bad files."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._faults: list[str] = []
+
+    def parts(self, paths: Sequence[Path]) -> Iterator[tuple[Part, str]]:
+        """Each file's shapes, with the label that its place gives."""
+        several_folders = sum(path.is_dir() for path in paths) > 1
+        for path in paths:
+            if path.is_dir():
+                own_name = Path(os.path.abspath(path)).name if several_folders else ""
+                for part in self._folder(path):
+                    yield part, "/".join(part.path.parent.relative_to(path).parts) or own_name
+                continue
+            try:
+                yield read_file(path, self._options), ""
+            except (ValueError, OSError) as error:
+                self.fail(error)
+
+    def fail(self, error: ValueError | OSError) -> None:
+        """Raise a file's error, unless bad files are to be skipped."""
+        if self._options.on_error != "skip":
+            raise error
+        self._faults.append(str(error))
+
+    def report(self) -> None:
+        if self._faults:
+            message = f"skipped {len(self._faults)} bad files: {' | '.join(self._faults)}"
+            warnings.warn(message, stacklevel=2)
+
+    def _folder(self, folder: Path) -> Iterator[Part]:
+        table = self._options.label_table
+        table = None if table is None else Path(table).resolve()
+        files = [
+            file
+            for file in _files(folder)
+            if is_included(file, self._options.include)
+            and (table is None or file.resolve() != table)
+        ]
+        reasons: dict[Path, NotShapesError | None] = {}
+
+        # Whether the images are masks or the photographs that were digitised depends on the rest.
+        ahead: dict[Path, Part | None] = {}
+        digitised = False
+        if any(map(_is_image, files)):
+            for file in (file for file in files if not _is_image(file)):
+                part = ahead[file] = self._attempt(file, reasons)
+                if digitised := bool(part and part.form is Form.OTHER):
+                    break
+            tables = [part.path for part in ahead.values() if part and part.form in _TABLES]
+            if tables and not digitised:
+                message = f"holds both images and coordinates ({tables[0].name}); {CHOOSE_FILES}"
+                raise refusal(folder, message)
+
+        forms: dict[Form, list[Path]] = {form: [] for form in Form}
+        for file in files:
+            if digitised and _is_image(file):
+                reasons[file] = None
+            elif part := ahead.pop(file) if file in ahead else self._attempt(file, reasons):
+                forms[part.form].append(file)
+                yield part
+
+        if len(reasons) == len(files):
+            why = next((f" ({reason})" for reason in reasons.values() if reason), "")
+            self.fail(refusal(folder, f"holds no file of shapes{why}"))
+        elif skipped := [file.relative_to(folder) for file in files if file in reasons]:
+            notice(folder, f"skipped {len(skipped)} files that are not shapes: {listing(skipped)}")
+        if forms[Form.MASK] and forms[Form.PHOTOGRAPH]:
+            photographs = [file.relative_to(folder) for file in forms[Form.PHOTOGRAPH]]
+            notice(
+                folder,
+                f"{len(photographs)} images among the masks look like photographs, and were "
+                f"thresholded: {listing(photographs)}; {CHOOSE_FILES}",
+            )
+
+    def _attempt(self, file: Path, reasons: dict[Path, NotShapesError | None]) -> Part | None:
+        """A folder's file. One that holds something other than shapes is put in ``reasons``."""
+        if not (self._options.include or file.suffix.lower() in SUFFIXES):
+            reasons[file] = None
+            return None
+        try:
+            part = read_file(file, self._options)
+        except NotShapesError as reason:
+            reasons[file] = reason
+        except (ValueError, OSError) as error:
+            self.fail(error)
+        else:
+            if part.form not in _TABLES or part.shapes.shape[:2] != (1, 1):
+                return part
+            reasons[file] = None  # a note that holds a date reads as a single point
+        return None
 
 
-def read_paths(
-    paths: Sequence[Path], options: Options, include: str | None, label_table: Path | None
-) -> Shapes:
-    several_folders = sum(path.is_dir() for path in paths) > 1
-    parts = []
-    for path in paths:
-        if not path.is_dir():
-            parts.append(Part(path, read_file(path, options)))
-            continue
-        own_name = Path(os.path.abspath(path)).name if several_folders else ""
-        for file, shapes in _read_folder(path, options, include, label_table):
-            folder = "/".join(file.parent.relative_to(path).parts)
-            parts.append(Part(file, shapes, folder or own_name))
-    if not any(len(part.shapes) for part in parts):
-        raise ValueError(f"found no shapes in {listing(paths) or 'an empty list of files'}")
-    if len(paths) == 1 and not paths[0].is_dir():
-        return parts[0].shapes
-    return _merged([part for part in parts if len(part.shapes)])
+def is_included(file: Path, pattern: str | None) -> bool:
+    return pattern is None or fnmatch(file.name.casefold(), pattern.casefold())
+
+
+def _is_image(file: Path) -> bool:
+    return file.suffix.lower() in IMAGES
 
 
 def _files(folder: Path, parents: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -57,81 +130,3 @@ def _files(folder: Path, parents: frozenset[Path] = frozenset()) -> Iterator[Pat
             yield from _files(path, parents | {folder.resolve()})
         elif path.is_file() or not path.exists():  # a broken link is reported when it is read
             yield path
-
-
-def _read_folder(
-    folder: Path, options: Options, include: str | None, label_table: Path | None
-) -> list[tuple[Path, Shapes]]:
-    files = [
-        file
-        for file in _files(folder)
-        if (include is None or fnmatch(file.name.casefold(), include.casefold()))
-        and (label_table is None or file.resolve() != label_table.resolve())
-    ]
-    images = [file for file in files if file.suffix.lower() in IMAGES]
-    found, reasons = {}, []
-    for file in files:
-        if file.suffix.lower() not in IMAGES and (include or file.suffix.lower() in SUFFIXES):
-            try:
-                found[file] = read_file(file, options)
-            except NotShapesError as reason:
-                reasons.append(reason)
-
-    # A note that holds a date reads as a single point.
-    found = {
-        file: shapes
-        for file, shapes in found.items()
-        if file.suffix.lower() not in TABLES or shapes.shape[:2] != (1, 1)
-    }
-    digitised = [file for file in found if file.suffix.lower() not in (".npy", ".npz")]
-    if images and digitised and all(file.suffix.lower() in TABLES for file in digitised):
-        raise refusal(folder, f"holds both images and coordinates ({digitised[0].name}); {_CHOOSE}")
-    if not digitised:  # else the images are the photographs that were digitised
-        found |= {file: read_file(file, options) for file in images}
-    if not found:
-        raise refusal(folder, "holds no file of shapes" + (f" ({reasons[0]})" if reasons else ""))
-    if skipped := [file.relative_to(folder) for file in files if file not in found]:
-        notice(folder, f"skipped {len(skipped)} files that are not shapes: {listing(skipped)}")
-    return [(file, found[file]) for file in files if file in found]
-
-
-def _merged(parts: list[Part]) -> Shapes:
-    first = parts[0].shapes[0]
-    names: list[str] = []
-    labels: list[object] = []
-    rows = []
-    lone_names = (part.shapes.names[0] for part in parts if len(part.shapes) == 1)
-    lone_numbers = Counter(filter(str.isdecimal, lone_names))
-    for path, shapes, folder in parts:
-        if (shapes[0].ndim, shapes[0].shape[-1]) != (first.ndim, first.shape[-1]):
-            sizes = f"{shapes[0].shape} do not go with {first.shape} in {parts[0].path}"
-            raise refusal(path, f"shapes such as {sizes}; {_CHOOSE}")
-        stem = bare_name(path.name)
-        counter = len(shapes) == 1 and lone_numbers[shapes.names[0]] > 1
-        if not counter and shapes.names != [str(i) for i in range(len(shapes))]:
-            names += shapes.names
-        else:  # numbers within a file would repeat across files
-            names += [stem] if len(shapes) == 1 else [f"{stem}_{name}" for name in shapes.names]
-        labels += [folder] * len(shapes) if shapes.labels is None else shapes.labels.tolist()
-        columns = {key: column.tolist() for key, column in shapes.metadata.items()}
-        place = {"file": path.name, "folder": folder or Path(os.path.abspath(path)).parent.name}
-        rows += [place | {key: c[i] for key, c in columns.items()} for i in range(len(shapes))]
-
-    unlabelled = [name for name, label in zip(names, labels, strict=True) if label == ""]
-    if 0 < len(unlabelled) < len(names):
-        message = f"{len(unlabelled)} of {len(names)} shapes have no label: {listing(unlabelled)}"
-        warnings.warn(message, stacklevel=2)
-    scaled = [bool(row.get("scale_applied")) for row in rows]
-    if any(scaled) and not all(scaled):
-        raw = listing([name for name, done in zip(names, scaled, strict=True) if not done])
-        warnings.warn(
-            f"only some files have a SCALE, so sizes differ in unit: not {raw}", stacklevel=2
-        )
-    kinds = {part.shapes.kind for part in parts} - {None}
-    return Shapes(
-        [member for part in parts for member in part.shapes],
-        names=names,
-        labels=labels if len(unlabelled) < len(names) else None,
-        metadata=gather("the input", rows),
-        kind=kinds.pop() if len(kinds) == 1 else None,
-    )

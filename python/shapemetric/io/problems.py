@@ -5,13 +5,15 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
-from shapemetric.support.wording import excerpt
+from shapemetric.support.wording import excerpt, listing
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 20_000_000
 MAX_IMAGE_PIXELS = 80_000_000
+CHOOSE_FILES = "choose files with a pattern such as include='*.png' (--include)"
 
 
 class ReadError(ValueError):
@@ -26,8 +28,37 @@ def refusal(source: object, message: str, line: int | None = None) -> ReadError:
     return ReadError(f"{source}{'' if line is None else f', line {line}'}: {message}")
 
 
-def notice(source: object, message: str) -> None:
-    warnings.warn(f"{source}: {message}", stacklevel=2)
+#: While many files are read: each notice's text, with its sources and their counts.
+_held: ContextVar[dict[str, list[tuple[str, int]]] | None] = ContextVar("notices", default=None)
+
+
+def notice(source: object, message: str, count: int = 0) -> None:
+    """Warn. A ``count`` is put for ``{count}``, summed over the files that share the message."""
+    if (held := _held.get()) is None:
+        _say(message, [(str(source), count)])
+    else:
+        held.setdefault(message, []).append((str(source), count))
+
+
+def _say(message: str, occasions: list[tuple[str, int]]) -> None:
+    first, *others = dict.fromkeys(source for source, _ in occasions)
+    if total := sum(count for _, count in occasions):
+        message = message.replace("{count}", f"{total:,}", 1)
+    also = f" (also in {listing(others, 3)})" if others else ""
+    warnings.warn(f"{first}: {message}{also}", stacklevel=2)
+
+
+@contextmanager
+def merged_notices() -> Iterator[None]:
+    """Give one warning for a notice that many files share."""
+    held: dict[str, list[tuple[str, int]]] = {}
+    token = _held.set(held)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+        for message, occasions in held.items():
+            _say(message, occasions)
 
 
 @contextmanager
@@ -62,6 +93,13 @@ def log_as_notices(source: object, library: str) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
+
+
+def check_image(source: object, pixels: int, size: int = 0) -> None:
+    if pixels > MAX_IMAGE_PIXELS:
+        raise refusal(source, f"has {pixels:,} pixels; the limit is {MAX_IMAGE_PIXELS:,}")
+    if size > MAX_BYTES:
+        raise refusal(source, f"unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}")
 
 
 def check_archive(path: Path, archive: zipfile.ZipFile) -> None:

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from charset_normalizer import from_bytes
 
-from shapemetric.io.problems import MAX_BYTES, NotShapesError, refusal
+from shapemetric.io.problems import MAX_BYTES, NotShapesError, notice, refusal
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.wording import excerpt
+
+KEEP_CODES = "missing=False (--missing none) keeps them"
 
 _MISSING = frozenset(
     ["", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "?", ".", "-"]
@@ -40,9 +42,14 @@ def as_cell(value: object) -> str:
     return _StoredNumber(value) if isinstance(value, float) else str(value)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None) -> str:
     if (size := path.stat().st_size) > MAX_BYTES:
         raise refusal(path, f"has {size:,} bytes; the limit for text is {MAX_BYTES:,}")
+    if encoding is not None:
+        try:
+            return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+        except UnicodeError as error:
+            raise refusal(path, f"is not text in the encoding that was given: {error}") from None
     # With next to no sample to judge by, the first encoding that decodes the whole file wins.
     # Judged as prose, a UTF-8 table of numbers with true minus signs passes for Windows-1252.
     match = from_bytes(
@@ -54,7 +61,8 @@ def read_text(path: Path) -> str:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise NotShapesError(
-            f"{path}: is not a known format, nor text in UTF-8, UTF-16 or Windows-1252"
+            f"{path}: is not a known format, nor text in UTF-8, UTF-16 or Windows-1252; "
+            "if it is text, name its encoding (--encoding), such as 'cp1250'"
         )
     return text
 
@@ -93,7 +101,7 @@ def as_count(source: object, text: str, what: str, line: int) -> int:
 def parse_numbers(
     source: object,
     cells: Sequence[str],
-    line_of: Callable[[int], int],
+    line_of: Callable[[int], int | None],
     decimal_marks: str = ".,",
 ) -> FloatArray:
     """The cells' values, NaN where missing.
@@ -174,6 +182,13 @@ def blank_coded(points: FloatArray, code: float | bool | None) -> int:
     coded = (points == code).all(axis=-1)
     points[coded] = np.nan
     return int(coded.sum())
+
+
+def blank_usual_code(source: object, points: FloatArray, code: int) -> None:
+    """The same, with a notice, for a code that the format's programs use and nobody named."""
+    if count := blank_coded(points, code):
+        message = f"{{count}} points written as {code} were read as missing; {KEEP_CODES}"
+        notice(source, message, count)
 
 
 def _respelled(cell: str) -> str:

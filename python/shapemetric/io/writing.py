@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shapemetric.io.formats.geojson import write_geojson
 from shapemetric.io.formats.npz import write_npz
 from shapemetric.io.formats.tps_writer import write_tps
 from shapemetric.io.tables.exporting import check_plain, write_table
@@ -16,9 +17,11 @@ _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
 def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | None = None) -> None:
-    """Write shapes, with their names, labels and metadata, as .tps, .csv, .tsv or .npz.
+    """Write shapes as .tps, .csv, .tsv, .npz or .geojson.
 
-    ``read`` gives the same numbers back. A failure leaves an existing file as it was.
+    Their names, labels, metadata, landmark names, links and unit go with them, and ``read`` gives
+    the same numbers back. GeoJSON holds them where they lie in their image, in pixels, for QuPath.
+    A failure leaves an existing file as it was.
 
     Parameters
     ----------
@@ -40,7 +43,7 @@ def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | Non
     """
     path = Path(path).expanduser()
     suffix = check_suffix(path, layout)
-    shapes = shapes if isinstance(shapes, Shapes) else Shapes(shapes)
+    shapes = Shapes(shapes)
     if not len(shapes):
         raise ValueError(f"{path}: there are no shapes to write")
     first = shapes[0]
@@ -55,6 +58,9 @@ def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | Non
     with atomic_path(path) as temporary:
         if suffix == ".npz":
             write_npz(temporary, shapes)
+        elif suffix == ".geojson":
+            check_plain(shapes, "GeoJSON")
+            write_geojson(temporary, shapes, path)
         elif suffix == ".tps":
             check_plain(shapes, "a TPS file")
             write_tps(temporary, shapes)
@@ -65,8 +71,8 @@ def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | Non
 
 def check_suffix(path: Path, layout: str | None) -> str:
     suffix = path.suffix.lower()
-    if suffix not in (".tps", ".npz", *_DELIMITERS):
-        raise ValueError(f"{path}: the name must end in .tps, .csv, .tsv or .npz")
+    if suffix not in (".tps", ".npz", ".geojson", *_DELIMITERS):
+        raise ValueError(f"{path}: the name must end in .tps, .csv, .tsv or .npz, or .geojson")
     if layout is not None and suffix not in _DELIMITERS:
         raise ValueError(f"{path}: a layout applies only to .csv and .tsv")
     return suffix

@@ -1,4 +1,4 @@
-"""``shapemetric convert``: any input to TPS, CSV or npz."""
+"""``shapemetric convert``: any input to TPS, CSV, npz or GeoJSON."""
 
 import argparse
 from pathlib import Path
@@ -8,11 +8,16 @@ from shapemetric.cli.options import Subparsers
 
 
 def register(subparsers: Subparsers) -> None:
-    summary = "write shapes as TPS, CSV or npz"
+    summary = "write shapes as TPS, CSV, npz or GeoJSON"
     parser = subparsers.add_parser("convert", help=summary, description=summary)
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
     parser.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="FILE", help=".tps, .csv, .tsv or .npz"
+        "-o",
+        "--output",
+        required=True,
+        type=Path,
+        metavar="FILE",
+        help=".tps, .csv, .tsv, .npz or .geojson",
     )
     parser.add_argument(
         "--output-layout",

@@ -1,8 +1,11 @@
 """``shapemetric distances``: the matrix of distances."""
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import (
@@ -13,8 +16,9 @@ from shapemetric.cli.options import (
     metric_from,
     show_progress,
 )
-from shapemetric.cli.output import write_csv
+from shapemetric.cli.output import is_standard_output, write_csv
 from shapemetric.support.arrays import FloatArray
+from shapemetric.support.wording import listing
 
 if TYPE_CHECKING:
     from shapemetric.shapes import Shapes
@@ -54,8 +58,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     output: Path | None = arguments.output
     checkpoint = None
-    if output is not None:
-        if output.suffix.lower() not in (".csv", ".npy", ".txt", ""):
+    if output is not None and not is_standard_output(output):
+        if output.suffix.lower() not in (".csv", ".tsv", ".npy", ".txt", ""):
             raise ValueError(
                 f"{output}: distances are written as .csv or .npy, not {output.suffix}"
             )
@@ -67,17 +71,36 @@ def run(arguments: argparse.Namespace) -> None:
     against = read_inputs(arguments.against, arguments) if arguments.against else None
     columns = rows if against is None else against
     metric = metric_from(arguments, rows, assume="outlines")
-    job = MatrixJob(metric, rows, against, n_jobs=arguments.jobs, progress=show_progress())
+    job = MatrixJob(
+        metric, rows, against, incomparable="inf", n_jobs=arguments.jobs, progress=show_progress()
+    )
 
     if output is None or checkpoint is None:
-        _write_table(job.to_memory(arguments.scheduler), rows, columns, output)
+        matrix = job.to_memory(arguments.scheduler)
+        _note_incomparable(matrix, rows, against)
+        _write_table(matrix, rows, columns, output)
         return
     job.to_disk(arguments.scheduler, checkpoint)
+    _note_incomparable(checkpoint.read(), rows, against)
     if _is_npy(output):
         checkpoint.publish()
     else:
         _write_table(checkpoint.read(), rows, columns, output)
         checkpoint.discard()
+
+
+def _note_incomparable(matrix: FloatArray, rows: "Shapes", against: "Shapes | None") -> None:
+    if rows.kind != "curve_sets":  # only partial faces can have nothing in common
+        return
+    pairs = [
+        f"{name} and {(against or rows).names[column]}"
+        for row, (name, line) in enumerate(zip(rows.names, matrix, strict=True))
+        for column in np.flatnonzero(np.isinf(line))
+        if against is not None or column > row
+    ]
+    if pairs:
+        message = f"{len(pairs)} pairs cannot be compared, and are written as inf"
+        warnings.warn(f"{message}: {listing(pairs, 5)}", stacklevel=2)
 
 
 def _is_npy(output: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapemetric.io.columns import typed, unique_headers
 from shapemetric.io.options import Options
-from shapemetric.io.problems import refusal
+from shapemetric.io.problems import notice, refusal
 from shapemetric.io.text import Line, as_count, blank_coded, filled_lines, parse_points
 from shapemetric.shapes import Shapes
 
@@ -45,12 +45,24 @@ def read_morphologika(path: Path, text: str, options: Options) -> Shapes:
     variables = _variables(path, sections, count)
     labels = next(iter(variables.values())) if len(variables) == 1 else None
     metadata: dict[str, Sequence[Any]] = {
-        name: cells if name == options.labels else typed(cells) for name, cells in variables.items()
+        name: cells if options.is_label(name) else typed(cells) for name, cells in variables.items()
     }
     if len(sections.get("groups", [])) > 1:
         labels = metadata["group"] = _groups(path, sections["groups"], count)
     shapes = points.reshape(count, landmarks, dim)
-    return Shapes(shapes, names=names, labels=labels, metadata=metadata, kind="landmarks")
+    links = _wireframe(path, sections.get("wireframe", []), landmarks)
+    return Shapes(
+        shapes, names=names, labels=labels, metadata=metadata, kind="landmarks", links=links
+    )
+
+
+def _wireframe(path: Path, section: list[Line], landmarks: int) -> list[list[int]] | None:
+    pairs = [line.text.replace(",", " ").split() for line in section[1:]]
+    numbers = {str(number + 1): number for number in range(landmarks)}
+    if not all(len(pair) == 2 and numbers.keys() >= set(pair) for pair in pairs):
+        notice(path, f"[wireframe] is not pairs of numbers from 1 to {landmarks}, and was skipped")
+        return None
+    return [[numbers[end] for end in pair] for pair in pairs] or None
 
 
 def _sections(path: Path, text: str) -> Sections:

@@ -1,5 +1,6 @@
 """NumPy's .npy and .npz files."""
 
+import json
 import math
 import zipfile
 from itertools import pairwise
@@ -17,6 +18,9 @@ from shapemetric.support.wording import listing
 _RESERVED = ("landmarks", "shapes", "points", "offsets", "names", "labels", "closed", "kind")
 _LEAST_SIDE = 16  # integer arrays at least this tall and wide are masks
 _ESCAPE = "metadata."  # leads a column whose own name is reserved
+#: Leads what holds for the whole collection, as JSON, and the columns of the sources.
+_OURS = "shapemetric."
+_COMMON = ("point_names", "links", "unit", "reading")
 
 
 def read_npy(path: Path, options: Options) -> Shapes:
@@ -25,7 +29,7 @@ def read_npy(path: Path, options: Options) -> Shapes:
     if array.dtype.kind in "biu" and array.ndim in (2, 3) and min(array.shape[-2:]) >= _LEAST_SIDE:
         from shapemetric.io.images.pictures import read_pixels
 
-        return read_pixels(path, array, options)
+        return read_pixels(path, path.stem, array, options)
     return _collection(path, {"shapes": array})
 
 
@@ -60,6 +64,8 @@ def _collection(path: Path, arrays: dict[str, NDArray[Any]]) -> Shapes:
         kind = "outlines" if arrays.pop("closed").all() else "curves"
     if "kind" in arrays and arrays["kind"].ndim == 0:
         kind = str(arrays.pop("kind"))
+    ours = {k.removeprefix(_OURS): arrays.pop(k) for k in [*arrays] if k.startswith(_OURS)}
+    common = json.loads(str(ours.pop("common", "{}")))
     members, own_names = _members(path, arrays)
     metadata = {
         key.removeprefix(_ESCAPE): _as_text(column)
@@ -75,6 +81,8 @@ def _collection(path: Path, arrays: dict[str, NDArray[Any]]) -> Shapes:
             labels=None if labels is None else _as_text(labels),
             metadata=metadata,
             kind=kind,
+            sources=ours,
+            **{key: common.get(key) for key in _COMMON},
         )
     except ValueError as error:
         raise ReadError(f"{path}: {error}") from None
@@ -133,7 +141,11 @@ def write_npz(path: Path, shapes: Shapes) -> None:
     if shapes.labels is not None:
         arrays["labels"] = shapes.labels
     for key, column in shapes.metadata.items():
-        arrays[_ESCAPE + key if key in _RESERVED or key.startswith(_ESCAPE) else key] = column
+        taken = key in _RESERVED or key.startswith((_ESCAPE, _OURS))
+        arrays[_ESCAPE + key if taken else key] = column
+    arrays |= {_OURS + key: column for key, column in shapes.sources.items()}
+    common = {key: value for key in _COMMON if (value := getattr(shapes, key)) is not None}
+    arrays[f"{_OURS}common"] = np.array(json.dumps(common, default=lambda v: v.tolist()))
     # Not np.savez, whose own keywords could be the name of a column.
     with zipfile.ZipFile(path, "w") as archive:
         for key, array in arrays.items():

@@ -1,15 +1,16 @@
-"""3D Slicer's markups (.fcsv and .mrk.json). Points come back in LPS and millimetres."""
+"""3D Slicer's markups (.fcsv, .mrk.json and point tables), in LPS and millimetres."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from shapemetric.io.columns import bare_name
+from shapemetric.io.columns import as_point_names, bare_name
+from shapemetric.io.landmark_order import NamedPoints, common_names
 from shapemetric.io.options import Options
-from shapemetric.io.problems import NotShapesError, decoding, notice, refusal
+from shapemetric.io.problems import NotShapesError, notice, refusal
+from shapemetric.io.tables.cells import Table, data_rows
 from shapemetric.io.tables.rows import split_rows
 from shapemetric.io.text import blank_coded, parse_numbers
 from shapemetric.shapes import Shapes
@@ -17,10 +18,14 @@ from shapemetric.support.arrays import FloatArray
 from shapemetric.support.wording import excerpt, listing
 
 FCSV_SIGNATURE = re.compile(r"# ?(?:markups fiducial|fiducial list) file", re.IGNORECASE)
+TABLE_SIGNATURE = re.compile(r"label\W{1,3}(?:l\W{1,3}p|r\W{1,3}a)\W{1,3}s\b", re.IGNORECASE)
+KEY = '"markups"'
+TITLE = "Slicer markups"
 
 _FRAMES = {"RAS": "RAS", "0": "RAS", "LPS": "LPS", "1": "LPS"}
 _UNITS_PER_MM = {"mm": 1, "um": 1000, "\u00b5m": 1000, "\u03bcm": 1000, "cm": 0.1, "m": 0.001}
 _KINDS = {"Curve": "curves", "ClosedCurve": "outlines"}
+_LABEL_FIELD = 11
 _STATUS_FIELD = 14  # follows the named fields in newer files
 _NOT_PLACED = ("0", "1", "3")
 
@@ -38,7 +43,7 @@ def _to_lps(path: Path, points: FloatArray, code: object, line: int | None = Non
 
 def read_fcsv(path: Path, text: str, options: Options) -> Shapes:
     # Where lines end in LF, a CR is debris, and may stand in the middle of a row.
-    all_rows, _ = split_rows(path, text.replace("\r", "") if "\n" in text else text)
+    all_rows, _ = split_rows(path, text.replace("\r", "") if "\n" in text else text, None)
     settings, rows = {}, []
     for row in all_rows:
         if row.cells[0].startswith("#"):
@@ -68,38 +73,71 @@ def read_fcsv(path: Path, text: str, options: Options) -> Shapes:
         frame = _to_lps(path, points, *settings["coordinatesystem"])
     else:
         notice(path, "has no CoordinateSystem header, so the points were taken as written")
-    metadata = {"coordinate_system": [frame]}
-    return Shapes([points], names=[bare_name(path.name)], metadata=metadata, kind="landmarks")
+    # Without a columns line, the labels are where Slicer 4 puts them.
+    place = columns.index("label") if "label" in columns else _LABEL_FIELD
+    return _specimen(path, points, frame, ["".join(row.cells[place : place + 1]) for row in rows])
 
 
-def read_markups(path: Path, text: str, options: Options) -> Shapes:
-    with decoding(path, "Slicer markups"):
-        try:
-            document = json.loads(text)
-        except json.JSONDecodeError as error:
-            if '"markups"' not in text:
-                raise NotShapesError(f"{path}, line {error.lineno}: is not JSON") from None
-            raise refusal(path, f"is not valid JSON: {error.msg}", error.lineno) from None
-        if not isinstance(document, dict) or "markups" not in document:
-            raise NotShapesError(f"{path}: has no 'markups', so it is not from 3D Slicer")
-        markups = [m for m in document["markups"] if m.get("type") not in ("Plane", "ROI")]
-        if not markups:
-            raise NotShapesError(f"{path}: has no markup that is a list of points")
-        if len(markups) < len(document["markups"]):
-            notice(path, "planes and boxes are not lists of points, and were skipped")
+def _specimen(path: Path, points: FloatArray, frame: str, labels: list[str]) -> Shapes:
+    return Shapes(
+        [points],
+        names=[bare_name(path.name)],
+        metadata={"coordinate_system": [frame]},
+        kind="landmarks",
+        point_names=as_point_names(labels),
+        unit="mm",
+    )
 
-        members = [_control_points(path, markup, options) for markup in markups]
-        frames = [
-            _to_lps(path, points, markup.get("coordinateSystem", "LPS"))
-            for points, markup in zip(members, markups, strict=True)
+
+def read_point_table(path: Path, text: str, options: Options) -> Shapes:
+    """The table of control points, whose axes are l, p, s or r, a, s."""
+    (header, *rows), delimiter = split_rows(path, text, options.delimiter)
+    columns = [name.lower() for name in header.cells]
+    axes = [1, 2, 3]
+    table = Table(path, columns, data_rows(path, columns, rows, [axes]), [axes], delimiter)
+    points = table.coordinates(options)[:, 0]
+    blank_coded(points, options.missing)
+    if "defined" in columns:
+        flags = table.text(columns.index("defined"))
+        points[[flag.lower() in ("0", "0.0", "false") for flag in flags]] = np.nan
+    frame = _to_lps(path, points, "".join(columns[1:4]))
+    return _specimen(path, points, frame, table.text(0))
+
+
+def is_document(document: Any) -> bool:
+    return isinstance(document, dict) and "markups" in document
+
+
+def read_document(path: Path, document: Any, options: Options) -> Shapes:
+    markups = [m for m in document["markups"] if m.get("type") not in ("Plane", "ROI")]
+    if not markups:
+        raise NotShapesError(f"{path}: has no markup that is a list of points")
+    if len(markups) < len(document["markups"]):
+        notice(path, "planes and boxes are not lists of points, and were skipped")
+
+    members = [_control_points(path, markup, options) for markup in markups]
+    frames = [
+        _to_lps(path, points, markup.get("coordinateSystem", "LPS"))
+        for points, markup in zip(members, markups, strict=True)
+    ]
+    kinds = {_KINDS.get(markup.get("type"), "landmarks") for markup in markups}
+    point_names = None
+    if kinds == {"landmarks"} and options.landmark_order != "rows":
+        labels = [[point.get("label") for point in m.get("controlPoints", [])] for m in markups]
+        lists = [
+            NamedPoints(f"{path}, markup {i + 1}", range(i, i + 1), tuple(names), alone=True)
+            for i, names in enumerate(map(as_point_names, labels))
+            if names
         ]
-        kinds = {_KINDS.get(markup.get("type"), "landmarks") for markup in markups}
+        point_names = common_names(lists, members, options.landmark_order)
     stem = bare_name(path.name)
     return Shapes(
         members,
         names=[stem] if len(members) == 1 else [f"{stem}_{i + 1}" for i in range(len(members))],
         metadata={"coordinate_system": frames},
         kind=kinds.pop() if len(kinds) == 1 else None,
+        point_names=point_names,
+        unit="mm",
     )
 
 

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 
 from shapemetric.io.columns import bare_name, gather
+from shapemetric.io.curves import POINT_COUNTS, chosen_points, note_unread_curves, point_counts
 from shapemetric.io.options import Options
-from shapemetric.io.problems import NotShapesError, notice, refusal
+from shapemetric.io.problems import NotShapesError, decoding, notice, refusal
 from shapemetric.io.text import (
     Line,
     as_count,
     blank_coded,
+    blank_usual_code,
     numbered_lines,
     parse_numbers,
     parse_points,
@@ -28,9 +30,12 @@ from shapemetric.support.wording import excerpt, listing
 SIGNATURE = re.compile(r'(?:^|[\r\n])[ \t"]*+lm3?[ \t]*=[ \t]*\d', re.IGNORECASE)
 #: Leads a COMMENT that holds, as JSON, what TPS has no key for.
 EXTRAS = "shapemetric "
+#: The extras that hold for the whole file.
+COMMON = ("point_names", "links", "unit")
 
 _KEY = re.compile(r"([A-Za-z]\w*)\s*=\s*(.*)", re.DOTALL)
 _COMMENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*#[^\r\n]*")
+_LEAVE_OUT = "drop_incomplete=True (--drop-incomplete) leaves them out"
 _UNSUPPORTED = {"chain": "chain-coded", "radii": "radial", "radiixy": "radial"}
 
 
@@ -70,10 +75,19 @@ class _Record:
     line: int
     landmarks: slice
     curves: list[slice] = field(default_factory=list)
-    closed: bool = False
+    closed: list[bool] = field(default_factory=list)
+    closing: bool = False
     curves_due: int = 0
     scales: list[Line] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def blocks(self) -> list[slice]:
+        return [self.landmarks, *self.curves]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.curves or _has_landmarks(self))
 
 
 def read_tps(path: Path, text: str, options: Options) -> Shapes:
@@ -82,35 +96,86 @@ def read_tps(path: Path, text: str, options: Options) -> Shapes:
     names = _names(path, records, extras)
 
     if options.missing is None and not any("exact" in extra for extra in extras):
-        coded = (points == -1).all(axis=1)
-        if coded.any() and not (points[~coded] < 0).any():
-            notice(
-                path,
-                f"{blank_coded(points, -1)} points written as -1 were read as missing; "
-                "missing=False (--missing none) keeps them",
-            )
+        _blank_minus_ones(path, points)
+        _blank_undigitised(path, records, names, points)
+    if empty := [name for name, record in zip(names, records, strict=True) if record.is_empty]:
+        if len(empty) == len(records):
+            raise NotShapesError(f"{path}: none of its {len(records)} TPS records holds a point")
+        notice(path, f"{len(empty)} records hold no points: {listing(empty)}; {_LEAVE_OUT}")
     blank_coded(points, options.missing)
 
     columns: list[dict[str, Any]] = [dict(record.keys) for record in records]
-    if any(record.scales for record in records) or options.scale:
+    if any(record.scales for record in records) or options.own_scale:
         scales, applied = _scales(path, records, names, points, options)
         for record, column, scale in zip(records, columns, scales, strict=True):
             column.update(scale=scale, scale_applied=applied)
             if applied and not math.isnan(scale):
-                for block in (record.landmarks, *record.curves):
+                for block in record.blocks:
                     points[block] *= scale
     for column, extra in zip(columns, extras, strict=True):
         column.update(extra.get("metadata", {}))
+    if options.curves is None:
+        note_unread_curves(path, sum(_has_landmarks(r) and bool(r.curves) for r in records))
+    elif options.curves == "appended":
+        for column, record in zip(columns, records, strict=True):
+            first, *counts = (block.stop - block.start for block in record.blocks)
+            column[POINT_COUNTS] = point_counts(first, counts, record.closed)
 
     members, owners = _members(path, records, points, options.curves)
     labels = [extra.get("label", "") for extra in extras]
-    return Shapes(
+    shapes = Shapes(
         members,
         names=[names[i] if curve is None else f"{names[i]}_{curve}" for i, curve in owners],
         labels=[labels[i] for i, _ in owners] if any("label" in e for e in extras) else None,
         metadata=gather(path, [columns[i] for i, _ in owners]),
         kind=_kind(records, options.curves),
     )
+    return _with_common_extras(path, shapes, extras)
+
+
+def _with_common_extras(path: Path, shapes: Shapes, extras: list[dict[str, Any]]) -> Shapes:
+    """The landmarks' names and links and the unit, which a written file's first record holds."""
+    found = [common for extra in extras if (common := {k: extra[k] for k in COMMON if k in extra})]
+    if not found:
+        return shapes
+    if any(common != found[0] for common in found):
+        raise refusal(path, "joins files whose landmark names or units differ; read them apart")
+    with decoding(path, "TPS with our COMMENT"):
+        return Shapes(shapes, **found[0])
+
+
+def _blank_minus_ones(path: Path, points: FloatArray) -> None:
+    """tpsDig's mark for a missing point. Among aligned coordinates it may be a real one."""
+    coded = (points == -1).all(axis=1)
+    if not coded.any():
+        return
+    negative = (points[~coded] < 0).any(axis=1)
+    # A slip of the mouse past the photograph's edge leaves a few negative pixels.
+    if not negative.any() or (negative.mean() <= 0.1 and np.nanmax(points) > 20):
+        blank_usual_code(path, points, -1)
+    else:
+        notice(
+            path,
+            "{count} points are written as -1 and were kept, since other values are negative too; "
+            "missing=-1 (--missing -1) reads them as missing, and missing=False as numbers",
+            int(coded.sum()),
+        )
+
+
+def _blank_undigitised(
+    path: Path, records: list[_Record], names: list[str], points: FloatArray
+) -> None:
+    """geomorph fills the records that are still to be digitised with zeros."""
+    filled = np.concatenate([[0], np.cumsum(points.any(axis=1))]).tolist()
+    blank = []
+    for name, record in zip(names, records, strict=True):
+        block = record.landmarks
+        if block.stop - block.start > 1 and filled[block.start] == filled[block.stop]:
+            points[block] = np.nan
+            blank.append(name)
+    if blank:
+        message = f"{len(blank)} records hold only zeros, and were read as missing"
+        notice(path, f"{message}: {listing(blank)}; {_LEAVE_OUT}")
 
 
 def _parse(path: Path, text: str) -> tuple[list[_Record], FloatArray]:
@@ -130,9 +195,10 @@ def _parse(path: Path, text: str) -> tuple[list[_Record], FloatArray]:
             raise refusal(path, f"{_UNSUPPORTED[key]} outlines are not supported", line.number)
         elif key in ("curves", "outlines"):
             records[-1].curves_due += as_count(path, value, key.upper(), line.number)
-            records[-1].closed = key == "outlines"
+            records[-1].closing = key == "outlines"
         elif key == "points":
             records[-1].curves.append(cursor.take(value, line.number))
+            records[-1].closed.append(records[-1].closing)
         elif key == "scale":
             records[-1].scales.append(Line(line.number, value))
         else:
@@ -219,16 +285,16 @@ def _scales(
     lacking = [
         i
         for i in np.flatnonzero(np.isnan(scales))
-        if not all(np.isnan(points[b]).all() for b in (records[i].landmarks, *records[i].curves))
+        if not all(np.isnan(points[b]).all() for b in records[i].blocks)
     ]
-    if lacking and options.scale is not False:
+    if lacking and options.own_scale is not False:
         message = f"{len(lacking)} of {len(records)} records have no SCALE"
         listed = listing([names[i] for i in lacking])
-        if options.scale:
+        if options.own_scale:
             raise refusal(path, f"{message}: {listed}", records[lacking[0]].line)
         if not np.isnan(scales).all():
             notice(path, f"{message}, so none was scaled: {listed}")
-    return scales.tolist(), not lacking and options.scale is not False
+    return scales.tolist(), not lacking and options.own_scale is not False
 
 
 def _has_landmarks(record: _Record) -> bool:
@@ -244,21 +310,15 @@ def _members(
     for i, record in enumerate(records):
         if curves in ("separate", "joined") and not record.curves:
             raise refusal(path, f"curves='{curves}', but this record has no curves", record.line)
-        if curves == "separate":
-            members += [points[curve] for curve in record.curves]
-            owners += [(i, number + 1) for number in range(len(record.curves))]
-            continue
-        blocks = [] if curves == "joined" else [record.landmarks]
-        if curves or not _has_landmarks(record):
-            blocks += record.curves
-        parts = [points[block] for block in blocks]
-        members.append(parts[0] if len(parts) == 1 else np.concatenate(parts))
-        owners.append((i, None))
+        landmarks, *own = (points[block] for block in record.blocks)
+        chosen = chosen_points(landmarks, own, curves)
+        members += chosen
+        owners += [(i, n + 1 if curves == "separate" else None) for n in range(len(chosen))]
     return members, owners
 
 
 def _kind(records: list[_Record], curves: str | None) -> str | None:
-    if curves in (None, "appended") and any(map(_has_landmarks, records)):
+    if curves not in ("joined", "separate") and any(map(_has_landmarks, records)):
         return "landmarks"
-    kinds = {"outlines" if record.closed else "curves" for record in records if record.curves}
+    kinds = {"outlines" if closed else "curves" for record in records for closed in record.closed}
     return kinds.pop() if len(kinds) == 1 else None

@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from shapemetric.io.formats.tps import EXTRAS, names_from
+import numpy as np
+
+from shapemetric.io.formats.tps import COMMON, EXTRAS, names_from
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import FloatArray
 
@@ -26,16 +28,16 @@ def write_tps(path: Path, shapes: Shapes) -> None:
             # Points that were scaled on reading are in length units, and must not be scaled again.
             if values.get("scale_applied") is False and isinstance(values.get("scale"), float):
                 scale, _ = values.pop("scale"), values.pop("scale_applied")
-                keys["scale"] = repr(scale) if scale > 0 else ""
+                keys["scale"] = _plain(scale) if scale > 0 else ""
             keys |= {key: _one_line(values.get(key, "")) for key in ("variables", "comment")}
 
-            extras: dict[str, Any] = {}
+            extras = _common_extras(shapes) if i == 0 else {}
             if not implied_names[i] or implied_names[i] != shapes.names[i]:
                 extras["name"] = shapes.names[i]
             if labels is not None:
                 extras["label"] = labels[i]
-            if (points == -1).all(axis=1).any():
-                extras["exact"] = True  # these are real points, not tpsDig's mark for missing ones
+            if (points == -1).all(axis=1).any() or not points.any():
+                extras["exact"] = True  # these are real points, not the marks for missing ones
             if extras or any(keys.get(key) != value for key, value in values.items()):
                 keys["comment"] = ""
                 if rest := {key: value for key, value in values.items() if keys.get(key) != value}:
@@ -47,13 +49,23 @@ def write_tps(path: Path, shapes: Shapes) -> None:
             file.write("\n".join(lines) + "\n")
 
 
+def _common_extras(shapes: Shapes) -> dict[str, Any]:
+    found = {key: value for key in COMMON if (value := getattr(shapes, key)) is not None}
+    return {key: np.asarray(value).tolist() for key, value in found.items()}
+
+
+def _plain(number: float) -> str:
+    """Every digit, without an exponent, which some readers of TPS refuse."""
+    return np.format_float_positional(number, trim="0") if "e" in (text := repr(number)) else text
+
+
 def _one_line(value: object) -> str:
     return " ".join(str(value).splitlines()).strip().rstrip(",; \t")
 
 
 def _coordinates(points: FloatArray, kind: str | None) -> list[str]:
     key = "LM3" if points.shape[1] == 3 else "LM"
-    rows = [" ".join(map(repr, point)).replace("nan", "NA") for point in points.tolist()]
+    rows = [" ".join(map(_plain, point)).replace("nan", "NA") for point in points.tolist()]
     if kind in ("outlines", "curves"):
         return [f"{key}=0", f"{kind.upper()}=1", f"POINTS={len(rows)}", *rows]
     return [f"{key}={len(rows)}", *rows]

@@ -9,16 +9,17 @@ import numpy as np
 
 from shapemetric.io.columns import typed
 from shapemetric.io.options import Options
-from shapemetric.io.problems import notice, refusal
+from shapemetric.io.problems import NotShapesError, notice, refusal
 from shapemetric.io.tables import headers
 from shapemetric.io.tables.rows import Row
 from shapemetric.io.tables.spreadsheet import unprotect
 from shapemetric.io.text import decimal_marks_of, is_missing, is_number, parse_numbers
 from shapemetric.support.arrays import FloatArray
-from shapemetric.support.wording import excerpt, simplified
+from shapemetric.support.wording import excerpt, listing, simplified
 
 TITLE_ROWS = 200
 ASK_FOR_DIM = "the file does not say whether points are 2D or 3D; give dim=2 or dim=3 (--dim)"
+_POSITION = ["position_x", "position_y"]
 
 
 @dataclass
@@ -32,6 +33,9 @@ class Table:
     delimiter: str
     #: A DataFrame's own values, by column, which need no guess at their type.
     originals: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    point_names: list[str] | None = None
+    #: The first row between rows of data that is none itself, such as a second header.
+    interruption: Row | None = None
     _texts: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @property
@@ -83,18 +87,70 @@ def named_table(source: object, rows: list[Row], delimiter: str, options: Option
         return None
     while start + 1 < len(rows) and _names_points(rows[start + 1]):
         start += 1
+    refuse_numbers_above(source, rows[:start], 2, options)
     line, header = rows[start]
     body = [row for row in rows[start + 1 :] if row.cells != header]
     header = completed(header[1:] if header[0] == "#" and delimiter == " " else header, body)
-    points = named_points(source, header, line, options)
-    return Table(source, header, data_rows(source, header, body, points), points, delimiter)
+    points, names = named_points(source, header, line, options)
+    if "source" in header and [header[column] for column in points[0]] == _POSITION:
+        raise NotShapesError(f"{source}: is a table of measurements, and holds no shapes")
+    if start and len(points) > 1 and not names:
+        names = _names_above(source, rows[:start], points)
+    kept = data_rows(source, header, body, points)
+    interruption = first_gap(rows, kept)
+    return Table(source, header, kept, points, delimiter, {}, names, interruption)
 
 
-def named_points(source: object, header: list[str], line: int, options: Options) -> list[list[int]]:
+def named_points(source: object, header: list[str], line: int, options: Options) -> headers.Points:
     running = headers.running_columns(source, header, line)
     if running:
-        return in_turn(source, running, line, options)
+        return headers.Points(in_turn(source, running, line, options))
     return headers.point_columns(source, header, line)
+
+
+def _names_above(source: object, rows: list[Row], points: list[list[int]]) -> list[str] | None:
+    """The landmarks' names in the row over x, y, x, y, as in merged cells and from DeepLabCut."""
+    for row in rows:
+        if row.cells[0] == "individuals" and len(animals := set(row.cells[1:]) - {""}) > 1:
+            raise refusal(
+                source,
+                f"is a DeepLabCut table of several animals a row ({listing(sorted(animals))}), "
+                "which is not read; choose one animal's columns with coordinates (--coordinates)",
+                row.line,
+            )
+    names = ["".join(rows[-1].cells[point[0] : point[0] + 1]) for point in points]
+    return headers.unless_counting(names) if len(set(names)) == len(names) else None
+
+
+def holds_points(cells: list[str]) -> bool:
+    filled = cells[: filled_width(cells)]
+    return len(filled) >= 2 and is_all_numbers(filled[-2:]) and not cells[0].startswith("# ")
+
+
+def is_all_numbers(cells: list[str]) -> bool:
+    return all(is_number(cell) or is_missing(cell) for cell in cells)
+
+
+def refuse_numbers_above(source: object, titles: list[Row], most: int, options: Options) -> None:
+    """A file is a table only if its numbers fit one. ``most`` such rows may pass for a title."""
+    numeric = [
+        row
+        for row in titles
+        if sum(map(is_number, row.cells[-3:])) > 1 and not row.cells[0].startswith("#")
+    ]
+    if len(numeric) > most and not options.layout:
+        raise refusal(
+            source,
+            f"{len(numeric)} rows of numbers do not fit the table that follows them, so the "
+            "format is not known; to read that table alone, give layout (--layout)",
+            numeric[0].line,
+        )
+
+
+def first_gap(rows: list[Row], kept: list[Row]) -> Row | None:
+    lines = {row.line for row in kept}
+    first, last = kept[min(2, len(kept) - 1)].line, kept[-min(3, len(kept))].line
+    return next((row for row in rows if first < row.line < last and row.line not in lines), None)
 
 
 def _names_points(row: Row) -> bool:
@@ -168,6 +224,10 @@ def _bare_names(rows: list[Row]) -> list[Row]:
     return [row for row in bare if row.cells[0] not in measured]
 
 
+def is_total(name: str) -> bool:
+    return name.casefold().rstrip(":") in ("total", "totals", "sum")
+
+
 def _is_remark(cells: list[str], width: int, columns: list[int], first: bool, last: bool) -> bool:
     """A comment, a footnote, a row of units under the header or a total at the foot."""
     if len(cells) == width and not (first or last or cells[0].startswith("#")):
@@ -176,7 +236,7 @@ def _is_remark(cells: list[str], width: int, columns: list[int], first: bool, la
     if cells[0] == "#" and len(cells) != width:
         return True
     if any(map(is_number, values)):
-        return last and cells[0].casefold().rstrip(":") in ("total", "totals", "sum")
+        return last and is_total(cells[0]) and len(cells) != width
     if first and not any(map(str.isalnum, "".join(cells))):
         return True
     if values and all(map(is_missing, values)):

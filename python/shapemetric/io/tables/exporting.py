@@ -1,11 +1,15 @@
 """Shapes as the columns of a wide or long table, for CSV and for pandas."""
 
+import re
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shapemetric.io.tables.headers import point_columns
 from shapemetric.io.tables.spreadsheet import write_rows
 from shapemetric.shapes import Shapes
 from shapemetric.support.wording import simplified
@@ -15,6 +19,10 @@ if TYPE_CHECKING:
 
 #: Written to a long table when names repeat, to keep such shapes apart.
 SHAPE_INDEX = "shape_index"
+UNIT = "length_unit"
+#: Pairs of landmark numbers from 1, such as "1-2 2-3", in the first shape's rows only.
+LINKS = "landmark_links"
+_LIKE_A_COORDINATE = re.compile(r".*[_. ][xyz]|[xyz][_.].*", re.IGNORECASE)
 
 
 def check_plain(shapes: Shapes, target: str) -> None:
@@ -48,22 +56,49 @@ def table_columns(shapes: Shapes, layout: str) -> dict[str, NDArray[Any]]:
     landmarks = shapes.kind == "landmarks" and even
     if shapes.kind and not landmarks:
         columns["kind"] = np.full(len(shapes), shapes.kind)
-    if layout == "wide":
-        flat = shapes.to_array().reshape(len(shapes), -1)
-        headers = [f"{axis}{i + 1}" for i in range(counts[0]) for axis in axes]
-        coordinates = dict(zip(headers, flat.T, strict=True))
-    else:
-        numbers = np.concatenate([np.arange(1, count + 1) for count in counts])
-        coordinates = {"landmark" if landmarks else "point": numbers}
-        coordinates |= zip(axes, np.concatenate(list(shapes)).T, strict=True)
+    if shapes.unit:
+        columns[UNIT] = np.full(len(shapes), shapes.unit)
+    if shapes.links is not None and len(shapes.links):
+        pairs = " ".join(f"{a + 1}-{b + 1}" for a, b in shapes.links.tolist())
+        columns[LINKS] = np.array([pairs, *[""] * (len(shapes) - 1)], dtype=object)
 
-    reserved = {"name", "label", "landmark", "point", "x", "y", "z", *columns, *coordinates}
+    names = shapes.point_names if even else None
+    numbered = [f"{axis}{i + 1}" for i in range(counts[0]) for axis in axes if layout == "wide"]
+    reserved = {"name", "label", "landmark", "point", "x", "y", "z", *columns, *numbered}
     for key, column in shapes.metadata.items():
         clashes = simplified(key) in reserved or key in columns
+        clashes |= bool(names and numbered and _LIKE_A_COORDINATE.fullmatch(key))
         columns[f"{key}_metadata" if clashes else key] = column
-    if layout == "long":
-        columns = {key: np.repeat(column, counts) for key, column in columns.items()}
-    return columns | coordinates
+
+    if layout == "wide":
+        headers = _named_headers(names, axes, [*columns]) if names else None
+        _note_lost(names, kept=bool(headers), advice="layout='long' (--output-layout long)")
+        flat = shapes.to_array().reshape(len(shapes), -1)
+        return columns | dict(zip(headers or numbered, flat.T, strict=True))
+    distinct = names is not None and len(set(names) - {""}) == len(names)
+    _note_lost(names, kept=distinct, advice=".tps")
+    numbers = np.concatenate([np.arange(count) for count in counts])
+    titles = np.array(names, dtype=object)[numbers] if distinct else numbers + 1
+    columns = {key: np.repeat(column, counts) for key, column in columns.items()}
+    columns["landmark" if landmarks else "point"] = titles
+    return columns | dict(zip(axes, np.concatenate(list(shapes)).T, strict=True))
+
+
+def _named_headers(names: list[str], axes: str, others: list[str]) -> list[str] | None:
+    """Headers such as nasion_x, if they are read back as those landmarks."""
+    headers = [f"{name}_{axis}" for name in names for axis in axes]
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+        columns, found = point_columns("", others + headers, 0)
+        counting = found is None and len(columns) == len(names) and all(map(str.isdecimal, names))
+        if counting or sorted(found or ()) == sorted(names):
+            return headers
+    return None
+
+
+def _note_lost(names: list[str] | None, kept: bool, advice: str) -> None:
+    if names and not kept:
+        message = "this table cannot hold the landmarks' names, so it numbers them"
+        warnings.warn(f"{message}; {advice} or .npz keeps them", stacklevel=3)
 
 
 def write_table(path: Path, shapes: Shapes, layout: str, delimiter: str) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from shapemetric.io.options import Options
 from shapemetric.io.problems import refusal
 from shapemetric.io.tables.cells import Table, named_points
+from shapemetric.io.tables.chosen import chosen_points
 from shapemetric.io.tables.headers import is_header
 from shapemetric.io.tables.layouts import find_table, table_shapes
 from shapemetric.io.tables.rows import Row
@@ -33,9 +34,10 @@ def from_frame(frame: "pd.DataFrame", options: Options) -> Shapes:
         for i, values in originals.items()
     ]
     rows = [Row(i, list(cells)) for i, cells in enumerate(zip(*texts, strict=True))]
-    if is_header(header):
-        points = named_points(_SOURCE, header, 0, options)
-        table = Table(_SOURCE, header, rows, points, "\t", originals)
+    if options.coordinate_columns or is_header(header):
+        find = chosen_points if options.coordinate_columns else named_points
+        points, names = find(_SOURCE, header, 0, options)
+        table = Table(_SOURCE, header, rows, points, "\t", originals, names)
     else:
         named = [Row(0, [f"V{name}" if name.isdecimal() else name for name in header]), *rows]
         table = find_table(_SOURCE, named, "\t", options)

@@ -3,34 +3,49 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shapemetric.io.problems import notice, refusal
+from shapemetric.io.units import known_unit
 from shapemetric.support.wording import listing
 
 #: Landmark to axis to the columns so named.
 Groups = dict[str, dict[str, list[int]]]
 
-_UNIT = re.compile(r"(?:[(\[][^()\[\]]*[)\]]|[_. ](?:mm|cm|um|\u00b5m|px|pixels?))$")
+_UNIT = re.compile(r"(?:[(\[][^()\[\]]*[)\]]|[_. ](?:mm|cm|um|\u00b5m|px|pixels?))$", re.IGNORECASE)
 _SEPARATORS = " _.-:/#"
-_STYLES = (
-    re.compile(r"(?P<before>.*)(?P<axis>[xyz])(?P<after>)"),  # nasion_x, LM1x
-    re.compile(r"(?P<before>)(?P<axis>[xyz])(?P<after>.*)"),  # x1, X_nasion
-    re.compile(r"(?P<before>.+)(?P<axis>[xyz])(?P<after>[ _.-]?\d+)"),  # coord.x1
-)
+_STYLES = [
+    re.compile(style, re.IGNORECASE)
+    for style in (
+        r"(?P<before>.*)(?P<axis>[xyz])(?P<after>)",  # nasion_x, LM1x
+        r"(?P<before>)(?P<axis>[xyz])(?P<after>.*)",  # x1, X_nasion
+        r"(?P<before>.+)(?P<axis>[xyz])(?P<after>[ _.-]?\d+)",  # coord.x1
+    )
+]
 _NOT_A_LANDMARK = re.compile(
-    r"centroid.*|bbox.*|(?:(?:image|img|pixel|voxel)[_. ]?)?"
+    r"centroid.*|bbox.*|position|(?:(?:image|img|pixel|voxel)[_. ]?)?"
     r"(?:scale|offset|origin|size|resolution|spacing|pixel|gps|utm|mean|min)"
 )
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,18})")
 _RUNNING = re.compile(r"(raw|proc)[ _]?coord[ _]?([0-9]{1,18})")
 
 
+class Points(NamedTuple):
+    """The columns [x, y] or [x, y, z] of each landmark, in landmark order, and their names."""
+
+    columns: list[list[int]]
+    names: list[str] | None = None
+
+
+def _landmark_of(match: re.Match[str]) -> str:
+    return match["before"].strip(_SEPARATORS) + match["after"].strip(_SEPARATORS)
+
+
 def _groups(names: Sequence[str], style: re.Pattern[str]) -> Groups:
     groups: Groups = {}
     for column, name in enumerate(names):
         if match := style.fullmatch(name):
-            key = match["before"].strip(_SEPARATORS) + match["after"].strip(_SEPARATORS)
-            groups.setdefault(key, {}).setdefault(match["axis"], []).append(column)
+            groups.setdefault(_landmark_of(match), {}).setdefault(match["axis"], []).append(column)
     return groups
 
 
@@ -38,8 +53,26 @@ def _paired(groups: Groups) -> Groups:
     return {key: axes for key, axes in groups.items() if "x" in axes and "y" in axes}
 
 
+def _without_unit(name: str) -> str:
+    return _UNIT.sub("", name[:200]).strip(_SEPARATORS)
+
+
 def _plain(header: Sequence[str]) -> list[str]:
-    return [_UNIT.sub("", name[:200].casefold()).strip(_SEPARATORS) for name in header]
+    return [_without_unit(name).casefold() for name in header]
+
+
+def unit_of(titles: Sequence[str]) -> str | None:
+    """The unit that headers such as "x1 (mm)" all give."""
+    found = (_UNIT.search(title[:200]) for title in titles)
+    units = {known_unit(match[0].strip("()[]_. ")) if match else None for match in found}
+    return units.pop() if len(units) == 1 else None
+
+
+def unless_counting(names: Sequence[str]) -> list[str] | None:
+    """The names, unless they are just the places 1, 2, 3 or 0, 1, 2, which say nothing."""
+    numbers = [int(name) if re.fullmatch(r"[0-9]{1,18}", name) else -1 for name in names]
+    counting = any(numbers == list(range(first, first + len(names))) for first in (0, 1))
+    return None if counting or "" in names else list(names)
 
 
 def is_header(cells: Sequence[str]) -> bool:
@@ -57,17 +90,16 @@ def running_columns(source: object, header: Sequence[str], line: int) -> list[in
     return [column for _, column in numbered]
 
 
-def point_columns(source: object, header: Sequence[str], line: int) -> list[list[int]]:
-    """The columns [x, y] or [x, y, z] of each landmark, in landmark order."""
+def point_columns(source: object, header: Sequence[str], line: int) -> Points:
     names = _plain(header)
     by_style = [_groups(names, style) for style in _STYLES]
     groups = max(by_style, key=lambda found: len(_paired(found)))
-    paired = _paired(groups)
+    paired, style = _paired(groups), _STYLES[by_style.index(groups)]
     if bare := paired.get(""):
         if len(bare["x"]) == len(bare["y"]) + 1:
             del bare["x"][0]  # R calls its column of row numbers X
         if len(bare["x"]) > 1 and len({len(columns) for columns in bare.values()}) == 1:
-            return [list(point) for point in zip(*(bare[a] for a in sorted(bare)), strict=True)]
+            return Points([*map(list, zip(*(bare[a] for a in sorted(bare)), strict=True))])
 
     kept = _landmarks(paired, names)
     _check(source, header, line, groups, kept)
@@ -81,7 +113,9 @@ def point_columns(source: object, header: Sequence[str], line: int) -> list[list
     }
     if others:
         notice(source, f"{listing(sorted(others))} and the y beside each are not landmarks here")
-    return points
+    spelt = (style.fullmatch(_without_unit(header[point[0]])) for point in points)
+    titles = [_landmark_of(match) if match else "" for match in spelt]
+    return Points(points, unless_counting(titles) if len(points) > 1 else None)
 
 
 def _landmarks(paired: Groups, names: Sequence[str]) -> Groups:

@@ -1,13 +1,16 @@
-"""Labels from a column, from a second table or from a pattern in the names."""
+"""Joining a second table to the shapes: on their names or paths, or on a column that both have."""
 
+import os
 import re
 import unicodedata
-import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from shapemetric.io.columns import bare_name, find_column, typed, unique_headers
+from shapemetric.io.columns import bare_name, common_length, typed, unique_headers
+from shapemetric.io.options import Options
 from shapemetric.io.problems import notice, refusal
 from shapemetric.io.tables.rows import Row, sheets, split_rows
 from shapemetric.io.tables.spreadsheet import unprotect
@@ -16,119 +19,180 @@ from shapemetric.shapes import Shapes
 from shapemetric.support.wording import listing, simplified
 
 _LISTED = 100
+_HEADER_ROWS = 20
+_NAMING = ("name", "image", "file", "id")
+_PADDED = re.compile(r"([a-z]{0,2}) ?0*([0-9]+)(?:\.0)?")
 
 
-def labelled(
-    shapes: Shapes, column: str | None, table: Path | None, pattern: str | None, drop: bool
-) -> Shapes:
-    """The shapes with the labels asked for. Those that get none are listed."""
-    metadata: dict[str, Sequence[Any]] = {}
-    if pattern is not None:
-        if column is not None or table is not None:
-            raise ValueError("give label_pattern, or labels and label_table, but not both")
-        labels, why = _from_pattern(shapes.names, pattern), f"the pattern '{pattern}'"
-    elif table is not None:
-        (labels, metadata), why = _from_table(shapes, table, column), str(table)
-    elif column is not None:
-        labels, why = _from_column(shapes, column), f"column '{column}'"
-    elif drop and shapes.labels is not None:
-        labels, why = shapes.labels.tolist(), "the input"
-    else:
-        _note_spellings([] if shapes.labels is None else shapes.labels.tolist())
-        return shapes
-
-    _note_spellings(labels)
-    shapes = Shapes(shapes, labels=labels, metadata={**shapes.metadata, **metadata})
-    if lacking := [name for name, label in zip(shapes.names, labels, strict=True) if label == ""]:
-        message = f"{why} gives no label to {len(lacking)} of {len(shapes)} shapes"
-        if not drop or len(lacking) == len(shapes):
-            raise ValueError(
-                f"{message}: {listing(lacking, _LISTED)}; "
-                "drop_unlabelled=True (--drop-unlabelled) leaves such shapes out"
-            )
-        warnings.warn(f"{message}, now dropped: {listing(lacking, len(lacking))}", stacklevel=2)
-    return shapes[[i for i, label in enumerate(labels) if label != ""]] if lacking else shapes
+class Joined(NamedTuple):
+    columns: dict[str, Sequence[Any]]
+    #: None if the table has no one column of labels, or the caller names the columns.
+    labels: list[str] | None
+    #: What each shape was joined on, or "" if the table has no row for it.
+    keys: list[str]
+    on_pattern: bool
 
 
-def _note_spellings(labels: Sequence[Any]) -> None:
-    """Case can matter, as in the genotypes Aa and aa, so such labels are not merged."""
-    spellings: dict[str, list[str]] = {}
-    for label in dict.fromkeys(map(str, labels)):
-        spellings.setdefault(" ".join(label.casefold().split()), []).append(label)
-    if alike := [label for found in spellings.values() if len(found) > 1 for label in found]:
-        message = (
-            f"labels that differ only in case or spaces are separate classes: {listing(alike)}"
-        )
-        warnings.warn(message, stacklevel=2)
+class _Key(NamedTuple):
+    """A value per shape that a column of the table may hold."""
+
+    title: str
+    values: list[str]
+    #: Whether the values are the names of specimens or files, and so may have folders.
+    is_name: bool
+
+    def spell(self, text: str) -> str:
+        return _loose(text) if self.is_name else _unpadded(text)
 
 
-def _from_column(shapes: Shapes, name: str) -> list[Any]:
-    columns = dict(shapes.metadata)
-    if shapes.labels is not None:
-        columns = {"label": shapes.labels, "labels": shapes.labels} | columns
-    keys = [*columns, "name"]
-    key = keys[find_column("the input", keys, name)]
-    values = columns[key].tolist() if key in columns else shapes.names
-    return ["" if value is None or value != value or value == "NA" else value for value in values]
-
-
-def _from_pattern(names: list[str], pattern: str) -> list[str]:
-    try:
-        expression = re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"label_pattern '{pattern}' is no regular expression: {error}") from None
-    matches = map(expression.search, names)
-    return ["_".join(filter(None, m.groups() or [m[0]])) if m else "" for m in matches]
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _loose(name: str) -> str:
     """A name without what differs between a folder, a TPS file and a typed table."""
-    return " ".join(unicodedata.normalize("NFKC", bare_name(name)).casefold().split())
+    return _folded(bare_name(name))
 
 
-def _rows(path: Path) -> list[list[Row]]:
+@lru_cache(maxsize=4096)
+def _unpadded(value: str) -> str:
+    """The well A01 is A1, and the plate 002 is 2."""
+    match = _PADDED.fullmatch(text := _folded(value))
+    return match[1] + match[2] if match else text
+
+
+@lru_cache(maxsize=4096)
+def _folders(path: str) -> tuple[str, ...]:
+    """From the innermost outwards."""
+    parts = _folded(path).replace("\\", "/").split("/")[:-1]
+    return tuple(part for part in reversed(parts) if part not in ("", ".", ".."))
+
+
+def join(shapes: Shapes, path: Path, groups: Mapping[str, list[str]], options: Options) -> Joined:
+    """``groups`` holds what the groups of a pattern matched."""
+    keys = list(_keys(shapes, groups))
+    rows, place, key = _join_on(shapes, path, keys, groups, options)
+    known = {key.spell(value) for value in set(key.values)} - {""}
+    header, body = _split_header(
+        path, rows, place, lambda cell: key.spell(cell) in known, options.label_columns
+    )
+    # A row must also agree with its shape in the other columns that identify it.
+    identifying = {simplified(title) for title in (*groups, "object", "page")}
+    shared = {
+        column: other
+        for column, title in enumerate(map(simplified, header))
+        for other in keys
+        if title and title == simplified(other.title) and not other.is_name and column != place
+        if title in identifying or not key.is_name
+    }
+    found = _Matcher(body, place, key, shared).rows_of(shapes)
+    if key.title in ("name", "file", "source") and "position_x" in shapes.sources:
+        _note_shared_rows(path, shapes, found, place)
+    used = {row.line for rows in found for row in rows}
+    if spare := {
+        row.cells[place]: None for row in body if row.cells[place] and row.line not in used
+    }:
+        notice(path, f"{len(spare)} names match no shape: {listing([*spare], _LISTED)}")
+
+    others = [
+        column
+        for column in range(len(header))
+        if column != place and column not in shared and any(row.cells[column] for row in body)
+    ]
+    titles, label_column = unique_headers(header), _label_column(header, others, options)
+    labelling = [c for c in others if c == label_column or options.is_label(header[c])]
+    others = _unambiguous(path, titles, others, labelling, zip(key.values, found, strict=True))
+    if not key.is_name or options.is_label(header[place]):
+        others = [c for c in [place] if header[c] and titles[c] not in shapes.metadata] + others
+    columns: dict[str, Sequence[Any]] = {}
+    for column in others:
+        cells = [rows[0].cells[column] if rows else "" for rows in found]
+        columns[titles[column]] = cells if column in (*labelling, place) else typed(cells)
+    labels = None if label_column is None else columns[titles[label_column]]
+    return Joined(
+        columns,
+        None if labels is None else ["" if label == "NA" else label for label in labels],
+        [value if rows else "" for value, rows in zip(key.values, found, strict=True)],
+        on_pattern=key.title in groups and not key.is_name,
+    )
+
+
+def _keys(shapes: Shapes, groups: Mapping[str, list[str]]) -> Iterator[_Key]:
+    """What the table may be joined on, best first."""
+    unnamed = shapes.names == [str(i) for i in range(len(shapes))]
+    if not unnamed:
+        yield _Key("name", shapes.names, True)
+    columns = {
+        title: [*map(str, column.tolist())]
+        for title, column in shapes.columns.items()
+        if title not in ("name", "label") and column.ndim == 1 and column.dtype.kind in "iuUO"
+    }
+    for title in (*_NAMING, "source"):
+        if title in columns and title not in groups and not all(map(str.isdecimal, columns[title])):
+            yield _Key(title, columns.pop(title), True)
+    for title, values in {**groups, **columns, **groups}.items():
+        yield _Key(title, values, False)
+    if unnamed:
+        yield _Key("name", shapes.names, True)
+
+
+def _sheets(path: Path, options: Options) -> list[list[Row]]:
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return list(sheets(path, None).values())
-    return [split_rows(path, read_text(path))[0]]
+    return [split_rows(path, read_text(path, options.encoding), None)[0]]
 
 
-def _join_on(shapes: Shapes, path: Path) -> tuple[list[Row], int, list[str]]:
-    """The sheet, its column and the shapes' keys that have most names in common."""
-    keys = [shapes.names]
-    keys += [
-        [str(v) for v in shapes.metadata[c]] for c in ("image", "file") if c in shapes.metadata
-    ]
-    if "id" in shapes.metadata and not all(str(v).isdecimal() for v in shapes.metadata["id"]):
-        keys.append([str(value) for value in shapes.metadata["id"]])
-    loose_keys = [[_loose(key) for key in candidate] for candidate in keys]
-    best: tuple[list[Row], int, list[str]] | None = None
-    most = 0
-    for rows in _rows(path):
-        cells: dict[int, set[str]] = {}
+def _join_on(
+    shapes: Shapes, path: Path, keys: list[_Key], groups: Mapping[str, Any], options: Options
+) -> tuple[list[Row], int, _Key]:
+    """The sheet, its column and the key that match most shapes."""
+    best, most = None, 0
+    for rows in _sheets(path, options):
+        cells: dict[int, list[str]] = {}
         for row in rows:
             for column, cell in enumerate(row.cells):
-                cells.setdefault(column, set()).add(_loose(unprotect(cell)))
-        for candidate, loose in zip(keys, loose_keys, strict=True):
-            for column, known in cells.items():
-                if (count := sum(key in known for key in loose if key)) > most:
-                    best, most = (rows, column, candidate), count
+                cells.setdefault(column, []).append(unprotect(cell))
+        tops = {column: {*map(simplified, cells[column][:_HEADER_ROWS])} for column in cells}
+        headed = [key for key in keys if any(simplified(key.title) in t for t in tops.values())]
+        for key in keys:
+            # A few names that match say more than a column's few values do.
+            if most == len(shapes) or (most and key.title not in (*_NAMING, *groups)):
+                continue
+            counts: Counter[str] = Counter()
+            for value, count in Counter(key.values).items():
+                counts[key.spell(value)] += count
+            del counts[""]
+            for column, texts in cells.items():
+                met = [text for text in map(key.spell, texts) if text in counts]
+                if not key.is_name and key.title not in groups:
+                    # Two tables may both give the sex, and any two may hold the number 1.
+                    same_header = simplified(key.title) in tops[column]
+                    one_row_each = len(set(met)) == len(met) or (same_header and len(headed) > 1)
+                    if not one_row_each or (not same_header and all(map(str.isdecimal, met))):
+                        continue
+                if (count := sum(counts[text] for text in set(met))) > most:
+                    best, most = (rows, column, key), count
     if best is None:
-        raise refusal(path, f"no column holds the shapes' names: {listing(shapes.names, _LISTED)}")
+        raise refusal(
+            path,
+            f"no column holds the shapes' names: {listing(shapes.names, _LISTED)}; to join on a "
+            "part of them, give it with label_pattern (--label-pattern): '(?P<well>[A-P]\\d+)'",
+        )
     return best
 
 
 def _split_header(
-    path: Path, rows: list[Row], key_column: int, known: set[str], wanted: str | None
+    path: Path, rows: list[Row], key_column: int, is_key: Callable[[str], bool], wanted: list[str]
 ) -> tuple[list[str], list[Row]]:
     """The header, blank if there is none, and the rows below it at the same width."""
     first_match = next(
         i
         for i, row in enumerate(rows)
-        if key_column < len(row.cells) and _loose(unprotect(row.cells[key_column])) in known
+        if key_column < len(row.cells) and is_key(unprotect(row.cells[key_column]))
     )
     width = len(rows[first_match].cells)
     above = [i for i in range(first_match) if sum(map(bool, rows[i].cells)) >= min(2, width - 1)]
-    words = {simplified(wanted)} if wanted else {"label", "name", "id", "specimen"}
+    words = {*map(simplified, wanted)} or {"label", "name", "id", "specimen"}
     telling = [i for i in above if not words.isdisjoint(map(simplified, rows[i].cells))]
     header, body = [""] * width, rows[first_match:]
     if above:
@@ -142,50 +206,89 @@ def _split_header(
     return header, [Row(r.line, [*map(unprotect, r.cells), *[""] * width][:width]) for r in body]
 
 
-def _from_table(
-    shapes: Shapes, path: Path, wanted: str | None
-) -> tuple[list[str], dict[str, Sequence[Any]]]:
-    rows, key_column, keys = _join_on(shapes, path)
-    header, body = _split_header(path, rows, key_column, set(map(_loose, keys)) - {""}, wanted)
-    width = len(header)
-    others = [
-        c for c in range(len(header)) if c != key_column and any(row.cells[c] for row in body)
-    ]
-    label_column = _label_column(path, header, others, wanted)
+class _Matcher:
+    """Finds the rows that describe each shape."""
 
-    exact: dict[str, list[Row]] = {}
-    loose: dict[str, list[Row]] = {}
-    for row in body:
-        if name := row.cells[key_column]:
-            exact.setdefault(name, []).append(row)
-            loose.setdefault(_loose(name), []).append(row)
-    chosen: dict[str, list[str]] = {}
-    used: set[int] = set()
-    for key in dict.fromkeys(keys):
-        found = exact.get(key) or loose.get(_loose(key), [])
-        if other := next(
-            (r for r in found if r.cells[label_column] != found[0].cells[label_column]), None
-        ):
-            message = f"'{key}' has another label on line {found[0].line}"
-            raise refusal(path, message, other.line)
-        chosen[key] = found[0].cells if found else [""] * width
-        used.update(row.line for row in found)
-    if spare := [name for name, found in exact.items() if found[0].line not in used]:
-        notice(path, f"{len(spare)} names match no shape: {listing(spare, _LISTED)}")
+    def __init__(self, body: list[Row], place: int, key: _Key, shared: dict[int, _Key]) -> None:
+        self._place, self._key, self._shared = place, key, shared
+        self._rows: dict[tuple[str, ...], list[Row]] = {}
+        for row in body:
+            if cell := row.cells[place]:
+                more = (_unpadded(row.cells[column]) for column in shared)
+                self._rows.setdefault((key.spell(cell), *more), []).append(row)
 
-    titles = unique_headers(header)
-    labels = [chosen[key][label_column] for key in keys]
-    metadata = {titles[c]: typed([chosen[key][c] for key in keys]) for c in others}
-    metadata[titles[label_column]] = labels
-    return ["" if label == "NA" else label for label in labels], metadata
+    def rows_of(self, shapes: Shapes) -> list[list[Row]]:
+        sources = shapes.sources.get("source", [""] * len(shapes))
+        others = [other.values for other in self._shared.values()]
+        queries = list(zip(self._key.values, sources, *others, strict=True))
+        fits = {query: self._fits(*query) for query in dict.fromkeys(queries)}
+        # A row that has folders belongs to the files that share most of them with it.
+        closest: dict[int, int] = {}
+        for depth, row in (fit for found in fits.values() for fit in found):
+            closest[row.line] = max(depth, closest.get(row.line, 0))
+        by_path = any(closest.values())
+        chosen = {}
+        for query, found in fits.items():
+            own = [
+                (depth, row)
+                for depth, row in found
+                if depth == closest[row.line]
+                and (depth or not (by_path and _folders(row.cells[self._place])))
+            ]
+            deepest = max((depth for depth, _ in own), default=0)
+            chosen[query] = self._narrowed([r for depth, r in own if depth == deepest], *query[:2])
+        return [chosen[query] for query in queries]
+
+    def _fits(self, value: str, source: str, *more: str) -> list[tuple[int, Row]]:
+        """The rows with this key, and how many folders each has in common with the shape."""
+        rows = self._rows.get((self._key.spell(value), *map(_unpadded, more)), [])
+        ours = [_folders(value), _folders(os.path.abspath(source))] if self._key.is_name else [()]
+        theirs = [_folders(row.cells[self._place]) for row in rows]
+        depths = [max(common_length([one, own]) for own in ours) for one in theirs]
+        return list(zip(depths, rows, strict=True))
+
+    def _narrowed(self, rows: list[Row], value: str, source: str) -> list[Row]:
+        """Of several rows, those spelt exactly so, and those that name the file's folder."""
+        if len(rows) > 1:
+            rows = [row for row in rows if row.cells[self._place] == value] or rows
+        for folder in _folders(source) if len(rows) > 1 else ():
+            rows = [row for row in rows if folder in map(_folded, row.cells)] or rows
+        return rows
 
 
-def _label_column(path: Path, header: list[str], others: list[int], wanted: str | None) -> int:
-    if wanted is not None:
-        return find_column(path, header, wanted)
+def _note_shared_rows(path: Path, shapes: Shapes, found: list[list[Row]], place: int) -> None:
+    files: dict[int, str] = {}
+    for source, rows in zip(shapes.sources.get("source", ()), found, strict=False):
+        if rows and (other := files.setdefault(rows[0].line, source)) != source:
+            message = f"'{rows[0].cells[place]}' was joined to both {other} and {source}"
+            notice(path, f"{message}; if they differ, give the files' folders in the table")
+            return
+
+
+def _label_column(header: list[str], others: list[int], options: Options) -> int | None:
     named = [c for c in others if simplified(header[c]) in ("label", "labels")]
     candidates = named or [c for c in others if header[c]] or others
-    if len(candidates) != 1:
-        choices = listing([header[c] for c in candidates]) or "it has no second column"
-        raise refusal(path, f"say which column is the label with labels (--labels): {choices}")
-    return candidates[0]
+    return candidates[0] if len(candidates) == 1 and not options.label_columns else None
+
+
+def _unambiguous(
+    path: Path,
+    titles: list[str],
+    columns: list[int],
+    labelling: list[int],
+    found: Iterable[tuple[str, list[Row]]],
+) -> list[int]:
+    """The columns in which a shape's several rows agree. They must agree in its label."""
+    differing: dict[int, None] = {}
+    for key, (first, *more) in ((key, rows) for key, rows in found if len(rows) > 1):
+        for row, column in ((r, c) for r in more for c in columns if r.cells[c] != first.cells[c]):
+            if column in labelling or not labelling:
+                what = "label" if labelling else f"'{titles[column]}'"
+                raise refusal(path, f"'{key}' has another {what} on line {first.line}", row.line)
+            differing[column] = None
+    if differing:
+        names = listing([titles[column] for column in differing])
+        notice(
+            path, f"has several rows for a shape, so {names}, in which they differ, were left out"
+        )
+    return [column for column in columns if column not in differing]

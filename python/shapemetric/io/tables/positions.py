@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import groupby, pairwise
 
 from shapemetric.io.options import Options
 from shapemetric.io.problems import NotShapesError, notice, refusal
@@ -12,17 +13,26 @@ from shapemetric.io.tables.cells import (
     completed,
     data_rows,
     filled_width,
+    first_gap,
+    holds_points,
     in_turn,
+    is_all_numbers,
+    refuse_numbers_above,
 )
+from shapemetric.io.tables.headers import unless_counting
 from shapemetric.io.tables.rows import Row
 from shapemetric.io.text import is_missing, is_number
 from shapemetric.support.wording import excerpt, simplified
 
+_TITLES = 6
 _AUTOMATIC_HEADER = re.compile(r"(?:v|x|c|col|column|dim|axis|coord|var)?\d+")
 
 
 def unnamed_table(source: object, rows: list[Row], delimiter: str, options: Options) -> Table:
+    if table := _under_merged_cells(source, rows, delimiter):
+        return table
     start, width = _extent(source, rows)
+    refuse_numbers_above(source, rows[:start], 1, options)
     body = rows[start:]
     header = [""] * width
     if start and not rows[start - 1].cells[0].startswith("#"):
@@ -42,13 +52,47 @@ def unnamed_table(source: object, rows: list[Row], delimiter: str, options: Opti
     points = _positions(source, header, body, list(range(leading, width)), options)
     if points[0][0] and not header[0]:
         header[0] = "name"
-    return Table(source, header, data_rows(source, header, body, points), points, delimiter)
+    if not points[0][0] and len(points) > 1 and not options.layout:
+        _refuse_ragged(source, body, width)
+    kept = data_rows(source, header, body, points)
+    return Table(source, header, kept, points, delimiter, interruption=first_gap(body, kept))
+
+
+def _refuse_ragged(source: object, body: list[Row], width: int) -> None:
+    if odd := next((r for r in body if holds_points(r.cells) and len(r.cells) < width), None):
+        raise refusal(
+            source,
+            f"has {len(odd.cells)} numbers where most rows have {width}, so it is no table; if "
+            "short rows lack their last landmarks, give layout='wide' (--layout)",
+            odd.line,
+        )
+
+
+def _under_merged_cells(source: object, rows: list[Row], delimiter: str) -> Table | None:
+    """A header that names or numbers each landmark above its x column only."""
+    for i, (row, below) in enumerate(pairwise(rows[:_TITLES])):
+        filled, width = [c for c, cell in enumerate(row.cells) if cell], filled_width(below.cells)
+        for dim in (2, 3):
+            firsts: list[int] = []
+            for column, expected in zip(filled[::-1], range(width - dim, -1, -dim), strict=False):
+                if column != expected:
+                    break
+                firsts.insert(0, column)
+            names = [row.cells[column] for column in firsts]
+            is_data = any(map(is_number, names)) and unless_counting(names) is not None
+            if len(firsts) < 3 or is_data or not is_all_numbers(below.cells[firsts[0] : width]):
+                continue
+            header = [*row.cells[: firsts[0]], *[""] * (width - firsts[0])]
+            points = [list(range(first, first + dim)) for first in firsts]
+            kept = data_rows(source, header, rows[i + 1 :], points)
+            return Table(source, header, kept, points, delimiter, {}, unless_counting(names))
+    return None
 
 
 def _extent(source: object, rows: list[Row]) -> tuple[int, int]:
     """The first row of data, and the usual number of cells."""
     top = rows[:TITLE_ROWS]
-    numeric = [i for i, row in enumerate(top) if _holds_points(row.cells)]
+    numeric = [i for i, row in enumerate(top) if holds_points(row.cells)]
     if not numeric or 2 * len(numeric) < len(top) - numeric[0]:
         raise NotShapesError(
             f"{source}: found no coordinates: no columns named like x, y or x1, y1, "
@@ -58,7 +102,7 @@ def _extent(source: object, rows: list[Row]) -> tuple[int, int]:
     start = next(
         i
         for i in numeric
-        if filled_width(rows[i].cells) == width or _is_all_numbers(rows[i].cells[1:])
+        if filled_width(rows[i].cells) == width or is_all_numbers(rows[i].cells[1:])
     )
     counted = [str(number) for number in range(width)]
     if len(rows) > start + 1 and rows[start].cells in (["", *counted[:-1]], width > 3 and counted):
@@ -80,15 +124,6 @@ def _is_mistyped(cells: list[str], width: int) -> bool:
     return len(others) < width - 1 or any(re.search(r"[\d#]|^inf$", cell) for cell in others)
 
 
-def _is_all_numbers(cells: list[str]) -> bool:
-    return all(is_number(cell) or is_missing(cell) for cell in cells)
-
-
-def _holds_points(cells: list[str]) -> bool:
-    filled = cells[: filled_width(cells)]
-    return len(filled) >= 2 and _is_all_numbers(filled[-2:]) and not cells[0].startswith("# ")
-
-
 def _is_numeric_column(cells: list[str], column: int) -> bool:
     filled = [cell for cell in cells if not is_missing(cell)]
     if not filled:
@@ -107,6 +142,21 @@ def _counts_points(rows: list[Row], column: int) -> bool:
             return False
         expected = int(cell) + 1
     return True
+
+
+def _may_name(rows: list[Row], columns: list[int]) -> bool:
+    """Whether the first of these columns is whole numbers: in runs, or unlike the others."""
+    full = [row.cells for row in rows if len(row.cells) > columns[-1]]
+    first = [cells[columns[0]] for cells in full]
+    if len(full) < 3 or not all(re.fullmatch(r"\d+(?:\.0*)?(?:e\+0\d)?", cell) for cell in first):
+        return False
+    if not all(float(cell).is_integer() for cell in first):
+        return False
+    runs = [len(list(run)) for _, run in groupby(first)]
+    fractions = (re.search(r"[.,]\d*[1-9]", cells[c]) for cells in full for c in columns[1:])
+    return (
+        min(runs) > 1 or any(fractions) or all(float(a) + 1 == float(b) for a, b in pairwise(first))
+    )
 
 
 def _numbered_run(header: list[str], columns: list[int]) -> list[int]:
@@ -133,7 +183,8 @@ def _positions(
     if len(columns) < 2 or not (automatic or options.layout or (options.dim and len(columns) > 5)):
         raise NotShapesError(
             f"{source}: no columns are named like x, y or x1, y1. To take the numbers in order, "
-            "give dim (--dim) for a specimen a row, or layout='single' (--layout) for a point a row"
+            "give dim (--dim) for a specimen a row, or layout='single' (--layout) for a point a "
+            "row, or name the columns with coordinates (--coordinates)"
         )
     if options.layout == "wide" or (len(columns) > 4 and not options.layout):
         numbered = columns[0] == 0 and options.dim and len(columns) % options.dim == 1
@@ -143,13 +194,21 @@ def _positions(
     counter = len(columns) > 2 and _counts_points(body, columns[0])
     if len(columns) == 3 and counter and not (row_names or options.dim):
         raise refusal(source, f"the first numbers may count the points, so {ASK_FOR_DIM}", line)
-    dim = options.dim if options.layout or counter else None
+    identifier = len(columns) == 3 and not (counter or row_names) and _may_name(body, columns)
+    if identifier and not (options.dim or options.layout == "single"):
+        raise refusal(
+            source,
+            "the first column holds whole numbers, and may name the shapes or points, so "
+            f"{ASK_FOR_DIM}, or the columns from 0 with coordinates (--coordinates)",
+            line,
+        )
+    dim = options.dim if options.layout or counter or identifier else None
     dim = dim or len(columns) - (row_names or counter)
     if dim not in (2, 3) or dim > len(columns):
         raise refusal(
             source,
             f"rows of {len(columns)} numbers have no header; give layout='wide', 'long' or "
-            "'single' (--layout) and dim (--dim)",
+            "'single' (--layout) and dim (--dim), or coordinates (--coordinates)",
             line,
         )
     first = columns[-dim]

@@ -24,13 +24,12 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def split_rows(source: object, text: str) -> tuple[list[Row], str]:
+def split_rows(source: object, text: str, delimiter: str | None) -> tuple[list[Row], str]:
     """The rows that hold something, and the delimiter. A space stands for any white space."""
     lines = split_lines(text)
     if hint := re.match(r'"?sep=([^"\s]|\t)', lines[0], re.IGNORECASE):
-        delimiter, lines[0] = hint[1], ""
-    else:
-        delimiter = _delimiter(lines)
+        delimiter, lines[0] = delimiter or hint[1], ""
+    delimiter = delimiter or _delimiter(lines)
     tidy = str.strip if text.isascii() else _tidy
     rows, line = [], 1
     reader = _reader(lines, delimiter)

@@ -1,0 +1,36 @@
+"""Amira's and Avizo's landmark sets, as text."""
+
+import re
+from pathlib import Path
+
+from shapemetric.io.options import Options
+from shapemetric.io.problems import NotShapesError, refusal
+from shapemetric.io.text import Line, blank_coded, filled_lines, parse_points
+from shapemetric.shapes import Shapes
+
+SIGNATURE = re.compile(r"# ?(?:AmiraMesh|HyperMesh|Avizo|HyperSurface)\b", re.IGNORECASE)
+
+_COUNT = re.compile(r"(?:define\s+Markers|nMarkers)\s+([0-9]{1,18})")
+_SET = re.compile(r"Markers\s*\{\s*float\s*\[3\]\s*Coordinates\d*\s*\}\s*=?\s*(@\d+)")
+
+
+def read_amira(path: Path, text: str, options: Options) -> Shapes:
+    declared, marks = _COUNT.search(text), _SET.findall(text)
+    if not (declared and marks):
+        raise NotShapesError(f"{path}: is an Amira file, but only its landmark sets are read")
+    sections: dict[str, list[Line]] = {}
+    rows: list[Line] = []
+    for line in filled_lines(text):
+        if line.text.startswith("@"):
+            rows = sections[line.text.split()[0]] = []
+        elif not line.text.startswith("#"):
+            rows.append(line)
+
+    members = []
+    for mark in marks:
+        if len(rows := sections.get(mark, [])) != int(declared[1]):
+            raise refusal(path, f"declares {declared[1]} markers, but {mark} has {len(rows)}")
+        members.append(parse_points(path, [row.text for row in rows], [row.number for row in rows]))
+        blank_coded(members[-1], options.missing)
+    names = [f"{path.stem}_{i + 1}" for i in range(len(members))] if marks[1:] else [path.stem]
+    return Shapes(members, names=names, kind="landmarks")

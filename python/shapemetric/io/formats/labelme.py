@@ -1,0 +1,72 @@
+"""LabelMe's JSON files, one per image."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapemetric.io.columns import as_point_names, bare_name
+from shapemetric.io.formats.drawn import (
+    Drawn,
+    as_vertices,
+    box,
+    drawn_shapes,
+    ellipse,
+    traced_pieces,
+)
+from shapemetric.io.options import Options
+from shapemetric.io.problems import check_image
+from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray
+
+KEY = '"imagePath"'
+TITLE = "LabelMe annotations"
+
+_KINDS = {"line": "curves", "linestrip": "curves", "point": "landmarks", "points": "landmarks"}
+
+
+def is_document(document: Any) -> bool:
+    return isinstance(document, dict) and {"shapes", "imagePath"} <= {*document}
+
+
+def read_document(path: Path, document: Any, options: Options) -> Shapes:
+    """Polygons with one label and group are pieces of an object. A group's points are landmarks."""
+    groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    for row, entry in enumerate(document["shapes"]):
+        form, group = entry.get("shape_type") or "polygon", entry.get("group_id")
+        kind = _KINDS.get(form, "outlines")
+        if form == "point":
+            key = kind, "", group
+        else:
+            key = kind, str(entry.get("label", "")), (row,) if group is None else group
+        groups.setdefault(key, []).append(entry)
+
+    stem, objects = bare_name(path.name), []
+    size = (document["imageWidth"], document["imageHeight"]) if document.get("imageWidth") else None
+    for number, ((kind, label, _), entries) in enumerate(groups.items(), 1):
+        pieces = [piece for entry in entries for piece in _pieces(path, entry, options)]
+        name = f"{stem}_{number}" if len(groups) > 1 or kind == "outlines" else stem
+        one = Drawn(pieces, kind, name, number, label, {"image": str(document["imagePath"])}, size)
+        if entries[0].get("shape_type") == "point":
+            one.pieces = [np.concatenate(pieces)]
+            one.point_names = as_point_names([entry.get("label") for entry in entries])
+        objects.append(one)
+    return drawn_shapes(path, objects, options)
+
+
+def _pieces(path: Path, entry: dict[str, Any], options: Options) -> list[FloatArray]:
+    form, points = entry.get("shape_type"), as_vertices(entry["points"])
+    if form == "rectangle":
+        return [box(*points.min(axis=0), *points.max(axis=0))]
+    if form == "circle":
+        radius = np.linalg.norm(points[1] - points[0])
+        return [ellipse(*(points[0] - radius), *(points[0] + radius))]
+    if form == "mask":
+        from PIL import Image
+
+        with Image.open(io.BytesIO(base64.b64decode(entry["mask"])), formats=["PNG"]) as image:
+            check_image(path, image.width * image.height)
+            return traced_pieces(np.asarray(image.convert("L")), points[0].tolist(), options)
+    return [points]

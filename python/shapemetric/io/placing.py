@@ -1,0 +1,105 @@
+"""Where shapes lie in their images.
+
+Pixel coordinates are (column, row), with the pixels' centres at whole numbers. A shape's sources
+hold its centroid in them, and the pixel's sides in the shape's own unit where those are not 1. The
+height is negative where y runs down the image.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapemetric.io.options import Options
+from shapemetric.io.problems import notice
+from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray
+
+_SIDES = ("pixel_width", "pixel_height")
+
+
+def areas_and_centroids(members: Sequence[FloatArray]) -> tuple[FloatArray, FloatArray]:
+    """Of polygons (points, 2), each with at least one point."""
+    if not len(members):
+        return np.empty(0), np.empty((0, 2))
+    counts = np.array([len(member) for member in members])
+    starts = np.cumsum(counts) - counts
+    points = np.concatenate(members)
+    means = np.add.reduceat(points, starts) / counts[:, None]
+    points -= np.repeat(means, counts, axis=0)
+    following = np.roll(points, -1, axis=0)
+    following[starts + counts - 1] = points[starts]
+    cross = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
+    twice, spread = np.add.reduceat(cross, starts), np.add.reduceat(abs(cross), starts)
+    moments = np.add.reduceat((points + following) * cross[:, None], starts)
+    # The lobes of a figure of eight cancel, which leaves the mean of its points.
+    divisor = np.where(abs(twice) > spread / 10, 3 * twice, np.inf)
+    return abs(twice) / 2, means + moments / divisor[:, None]
+
+
+def _centroids(members: Sequence[FloatArray], kind: str | None) -> FloatArray:
+    if kind == "outlines":
+        return areas_and_centroids(members)[1]
+    means = [np.ma.masked_invalid(member).mean(axis=0).filled(np.nan) for member in members]
+    return np.reshape(means, (-1, 2))
+
+
+def place(shapes: Shapes, numbers: Sequence[int], *, from_corner: bool) -> Shapes:
+    """Record the objects' numbers and positions, for points that are (column, -row).
+
+    Drawing programs count ``from_corner`` of the first pixel, and not from its centre.
+    """
+    x, y = (_centroids(list(shapes), shapes.kind) * [1, -1] - 0.5 * from_corner).T
+    shapes.sources |= {"object": np.array(numbers, np.int64), "position_x": x, "position_y": y}
+    shapes.unit = "px"
+    return shapes
+
+
+def stretch(shapes: Shapes, factors: Sequence[float]) -> None:
+    """Multiply each axis in place, and keep the way back to the image."""
+    for member in shapes:
+        member *= factors
+    if "position_x" in shapes.sources:
+        for side, factor in zip(_SIDES, factors, strict=False):
+            shapes.sources[side] = shapes.sources.get(side, np.ones(len(shapes))) * factor
+
+
+def in_pixels(shapes: Shapes) -> list[FloatArray]:
+    """Each shape as (column, row) in the image that it was traced or drawn on.
+
+    This undoes the pixel size, ``scale`` and ``flip_y``. Shapes from no image raise a ValueError.
+    """
+    absent = np.full(len(shapes), np.nan)
+    positions = np.column_stack([shapes.sources.get(f"position_{a}", absent) for a in "xy"])
+    if (lost := np.isnan(positions[:, 0])).any():
+        name = shapes.names[int(lost.argmax())]
+        raise ValueError(f"shape '{name}' was not read from an image, so it has no place in one")
+    sides = np.column_stack([shapes.sources.get(side, absent) for side in _SIDES])
+    steps = np.nan_to_num(sides, nan=1) * [1, -1]
+    members = [member / step for member, step in zip(shapes, steps, strict=True)]
+    shifts = positions - _centroids(members, shapes.kind)
+    return [member + shift for member, shift in zip(members, shifts, strict=True)]
+
+
+def selected(
+    source: object, areas: NDArray[Any], on_edge: NDArray[np.bool_], options: Options
+) -> NDArray[np.bool_]:
+    """The objects that ``min_area`` and ``exclude_edge`` keep.
+
+    An option that a model passed on says what it leaves out, and never empties an image.
+    """
+    kept = np.ones(len(areas), dtype=bool)
+    verdicts = {"min_area": areas >= options.min_area, "exclude_edge": ~on_edge}
+    for name, passes in verdicts.items():
+        if not getattr(options, name) or passes[kept].all():
+            continue
+        if name in options.inherited:
+            if not passes[kept].any():
+                notice(source, f"the collection's {name} would leave no object, so all were read")
+                continue
+            undo = "--min-area 0" if name == "min_area" else "--no-exclude-edge"
+            message = f"the collection's {name} left out {{count}} objects; {undo} keeps them"
+            notice(source, message, int((kept & ~passes).sum()))
+        kept &= passes
+    return kept
