@@ -5,7 +5,6 @@ import io
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_hex
 
 import shapemetric
@@ -13,31 +12,12 @@ from shapemetric import ElasticMetric, ProcrustesMetric, ShapeIndex, ShapePCA, S
 from shapemetric.datasets import make_phantom
 from shapemetric.datasets.faces import make_face
 from tests.families import FAMILIES
+from tests.plot.drawn import centred, legend_texts, markers, paths, strokes
 
 CLOSED, PLAIN = ElasticMetric(closed=True, resolution=24), ProcrustesMetric()
 ELL = np.array([[0, 0], [3, 0], [3, 1], [1, 1], [1, 2], [0, 2.0]])
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])
 AWKWARD = ["_hidden", r"$\frac{$", "$5 to $6", "<b>&"]
-
-
-def strokes(ax):
-    return [c for c in ax.collections if isinstance(c, LineCollection)]
-
-
-def paths(collection):
-    return [path.vertices for path in collection.get_paths()]
-
-
-def markers(ax):
-    return [np.asarray(c.get_offsets()) for c in ax.collections if isinstance(c, PathCollection)]
-
-
-def legend_texts(ax):
-    return [text.get_text() for text in ax.get_legend().get_texts()]
-
-
-def centred(points):
-    return points - points.mean(axis=0)
 
 
 def test_names_are_text():
@@ -100,7 +80,7 @@ def test_hits_are_turned_onto_the_query_and_marked_when_wrong():
     index = ShapeIndex(PLAIN).fit(
         Shapes([ELL**2, turned], names=["far", "near"], labels=["b", "a"])
     )
-    ax = plot.hits(index, Shapes([ELL], names=["asked"], labels=["a"]), k=5)
+    ax = plot.hits(index, Shapes([ELL], names=["asked"], labels=["a"]), k=5, links=[(0, 1)])
     far = f"far\nb\n{PLAIN.distance(ELL, ELL**2):.3f}"
     assert [text.get_text() for text in ax.texts] == ["asked\na", "near\na\n0.000", far]
     query, near, _ = markers(ax)
@@ -137,7 +117,7 @@ def test_geodesic_draws_the_path_at_one_scale():
 
 def test_mean_lies_over_its_sample():
     result = PLAIN.mean(FAMILIES["landmarks"].shapes(8))
-    sample, centre = markers(plot.mean(PLAIN, result))
+    sample, centre = markers(plot.mean(PLAIN, result, view="original"))
     np.testing.assert_allclose(sample, result.aligned.reshape(-1, 2))
     np.testing.assert_allclose(centre, result.points)
 
@@ -188,7 +168,9 @@ def test_deformation_follows_the_thin_plate_equations():
     system = np.block([[kernel(source, source), affine], [affine.T, np.zeros((3, 3))]])
     weights = np.linalg.solve(system, np.vstack([match.aligned - source, np.zeros((3, 2))]))
     square, bent = (
-        np.vstack(paths(strokes(plot.deformation(PLAIN, ELL, ELL**2, magnify=m))[0]))
+        np.vstack(
+            paths(strokes(plot.deformation(PLAIN, ELL, ELL**2, magnify=m, view="original"))[0])
+        )
         for m in (0, 2)
     )
     shift = np.c_[kernel(square, source), np.ones(len(square)), square] @ weights
@@ -213,7 +195,7 @@ def test_the_learned_metric_pictures():
     ax = plot.transformed_landmark(learner, phantom, rank=1)
     np.testing.assert_allclose(markers(ax)[0], learner.transformed_landmarks(phantom)[high, 1])
 
-    marks = plot.importance(learner).collections[-1]
+    marks = plot.importance(learner, view="original").collections[-1]
     np.testing.assert_allclose(marks.get_offsets(), learner.mean_)
     np.testing.assert_allclose(marks.get_array(), learner.importance_)
     assert marks.get_sizes().argmin() == 1

@@ -3,8 +3,17 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.collections import PathCollection
 
-from shapemetric import NystromEmbedding, ShapeCVA, ShapeIndex, ShapePCA, plot
+from shapemetric import (
+    CustomMetric,
+    NotSupportedError,
+    NystromEmbedding,
+    ShapeCVA,
+    ShapeIndex,
+    ShapePCA,
+    plot,
+)
 from tests.families import FAMILIES
 
 PICTURES = {
@@ -15,6 +24,9 @@ PICTURES = {
     "deformation": lambda m, X, y, ax: plot.deformation(m, X[0], X[1], ax=ax),
     "mean": lambda m, X, y, ax: plot.mean(m, iter(X), ax=ax),
     "modes": lambda m, X, y, ax: plot.modes(ShapePCA(m).fit(X), 2, like=X[0], ax=ax),
+    "mode grids": lambda m, X, y, ax: plot.modes(
+        ShapePCA(m).fit(X), 1, grid=True, like=X[0], ax=ax
+    ),
     "grid": lambda m, X, y, ax: plot.morphospace(ShapePCA(m).fit(X), X, y, shapes="grid", ax=ax),
     "embedding": lambda m, X, y, ax: plot.morphospace(NystromEmbedding(m).fit(X), X, ax=ax),
     "variates": lambda m, X, y, ax: plot.morphospace(ShapeCVA(m).fit(X, y), X, y, ax=ax),
@@ -35,7 +47,9 @@ def test_draws_inside_the_given_axes_with_equal_aspect(picture, family):
     paths = [
         p.vertices for c in ax.collections if hasattr(c, "get_segments") for p in c.get_paths()
     ]
-    points = np.vstack(paths)
+    points = np.vstack(
+        [*paths, *(c.get_offsets() for c in ax.collections if type(c) is PathCollection)]
+    )
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     assert (np.nanmin(points, axis=0) >= low).all()
     assert (np.nanmax(points, axis=0) <= high).all()
@@ -51,3 +65,18 @@ def test_3d_axes_keep_equal_aspect(picture, family):
     ax.figure.canvas.draw()
     scales = np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1) / ax.get_box_aspect()
     np.testing.assert_allclose(scales, scales[0])
+
+
+@pytest.mark.parametrize("kind", ["landmarks", "outlines", "curves", None])
+@pytest.mark.parametrize("picture", [name for name in PICTURES if name != "sheet"])
+def test_a_custom_metric_is_drawn_or_not_supported(picture, kind):
+    metric = CustomMetric(lambda a, b: np.linalg.norm(a - b), kind=kind)
+    X, y = FAMILIES["landmarks"].sample(6)
+    if picture not in ("hits", "embedding"):
+        with pytest.raises(NotSupportedError, match="not supported by CustomMetric"):
+            PICTURES[picture](metric, X, y, None)
+        return
+    ax = PICTURES[picture](metric, X, y, None)
+    strokes = [c for c in ax.collections if hasattr(c, "get_segments")]
+    rows = {len(stroke.get_segments()[0]) for stroke in strokes}
+    assert rows == {"landmarks": set(), "curves": {9}}.get(kind, {10})

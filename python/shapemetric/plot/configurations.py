@@ -1,29 +1,47 @@
 """Labelled landmarks, and what a learned metric makes of them."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from shapemetric.plot.geometry import box, flatten, flatten_all, principal_axes
 from shapemetric.plot.layout import Scene, chart, flat_axes, frame, padded
-from shapemetric.plot.pen import Pen, dots, lines
-from shapemetric.plot.style import FAINT, INK, Classes, column
+from shapemetric.plot.marks import Column, Marks, colour_bar
+from shapemetric.plot.pen import Numbers, Pen, dots, lines
+from shapemetric.plot.style import FAINT, GREY, INK
+from shapemetric.plot.views import View, view_of
+from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, FloatArray, as_integer, describe
 
 _MOST_NUMBERED = 30
 
 
 def landmarks(
-    X: Collection, labels: Iterable[object] | None = None, *, ax: Axes | None = None
+    X: Collection,
+    labels: Column = None,
+    *,
+    color: Column = None,
+    links: ArrayLike | None = None,
+    numbers: Numbers | None = None,
+    view: View | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Every landmark of every shape where it lies, marked by label and numbered from 1.
+    """Every landmark of every shape where it lies, marked by label.
 
     On ``datasets.make_phantom`` this is figure 2 of Fan, Houle and Mio. Nothing is aligned: for
     shapes in different poses, pass ``metric.mean(X).aligned``.
+
+    Parameters
+    ----------
+    X
+        Shapes with the same landmarks.
+    labels, color, links, numbers, view, ax
+        See ``help(plot)``. Links join the landmarks' average places. Up to 30 landmarks are
+        numbered by default. The view is "level" by default if the shapes are superimposed: all
+        centred at the origin and of size 1.
 
     Examples
     --------
@@ -35,92 +53,106 @@ def landmarks(
     for i, shape in enumerate(flat):
         if shape.shape != flat[0].shape:
             raise ValueError(f"{describe(i)} is {shape.shape}, but the first is {flat[0].shape}")
-    classes = Classes(column(labels, X, "labels", len(flat)), len(flat))
-    scene = Scene(ax, np.vstack(flat), legend=classes.labelled)
-    points = scene(np.array(flat))
-    classes.scatter(scene.ax, points if scene.ax.name == "3d" else points[..., :2])
-    classes.legend(scene.ax)
-    if points.shape[2] == 2:
+    sample, marks = np.array(flat), Marks.of(X, len(flat), labels, color)
+    centres = np.ma.masked_invalid(sample).mean(axis=0).filled(np.nan)
+    pen = Pen.for_kind("landmarks", centres, links, Origin.of(X))
+    view = view or ("level" if _superimposed(sample) else "original")
+    scene = Scene(ax, np.vstack(flat), view_of(centres, view), legend=marks.room > 0)
+    points = scene(sample)
+    lines(scene.ax, pen.paths(scene(centres)), colors=GREY, linewidths=0.9, zorder=1)
+    marks.scatter(scene.ax, points if scene.ax.name == "3d" else points[..., :2])
+    marks.key(scene.ax)
+    if points.shape[2] == 2 and view == "original":
         scene.ax.set_axis_on()
         chart(scene.ax, "x", "y")
-    if points.shape[1] <= _MOST_NUMBERED:
-        centres = np.ma.masked_invalid(points).mean(axis=0).filled(np.nan)
-        _number(scene.ax, centres, np.flatnonzero(np.isfinite(centres[:, 0])), 7)
+    numbers = len(centres) <= _MOST_NUMBERED if numbers is None else numbers
+    pen.number(scene.ax, scene(centres), numbers, gap=7)
     return scene.ax
+
+
+def _superimposed(sample: FloatArray) -> bool:
+    sizes = np.linalg.norm(sample, axis=(1, 2))
+    return np.allclose(sample.mean(axis=1), 0, atol=1e-3) and np.allclose(sizes, 1, atol=1e-3)
 
 
 def transformed_landmark(
     learner: Any,
     X: Collection,
-    labels: Iterable[object] | None = None,
+    labels: Column = None,
     *,
     rank: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
     """One transformed landmark of each shape, marked by label: figure 3 of Fan, Houle and Mio.
 
-    The transformed landmarks q = PU are the combinations of landmarks that a fitted
-    ``ProcrustesMetricLearner`` weights independently. ``rank=0`` is q1, which weighs most.
     In 3D it is shown in the plane in which it varies most.
+
+    Parameters
+    ----------
+    learner
+        A fitted ``ProcrustesMetricLearner``. The transformed landmarks q = PU are the combinations
+        of landmarks that it weights independently.
+    X
+        The sample.
+    rank
+        0 is q1, which weighs most.
+    labels, ax
+        See ``help(plot)``.
+
+    Examples
+    --------
+    >>> from shapemetric import ProcrustesMetricLearner, datasets
+    >>> phantom = datasets.make_phantom(20, random_state=0)
+    >>> ax = transformed_landmark(ProcrustesMetricLearner().fit(phantom), phantom)
     """
     transformed = learner.transformed_landmarks(X)
     points = flatten(transformed[:, as_integer(rank, "rank", 0, transformed.shape[1] - 1)])
     names = "x", "y"
     if points.shape[1] == 3:
         points, names = points @ principal_axes(points)[1][:2].T, ("first axis", "second axis")
-    classes = Classes(column(labels, X, "labels", len(points)), len(points))
-    ax = flat_axes(ax, 5.6 if classes.labelled else 4.3, 4)
+    marks = Marks.of(X, len(points), labels)
+    ax = flat_axes(ax, 4.3 + marks.room, 4)
     centre, sides = box(points)
     frame(ax, centre, padded(sides, 0.05, 0.7))
     chart(ax, *(f"$q_{{{rank + 1}}}$, {name}" for name in names))
-    classes.scatter(ax, points)
-    classes.legend(ax)
+    marks.scatter(ax, points)
+    marks.key(ax)
     return ax
 
 
-def importance(learner: Any, *, links: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
-    """The mean shape, with each landmark's importance to a fitted ``ProcrustesMetricLearner``.
+def importance(
+    learner: Any,
+    *,
+    links: ArrayLike | None = None,
+    numbers: Numbers = True,
+    view: View = "level",
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean shape, with each landmark's importance to a learned metric.
 
-    Colour and size show ``importance_``, which is 1 under plain Procrustes. Landmarks are
-    numbered from 1; of more than 30, only the 10 most important are.
+    Parameters
+    ----------
+    learner
+        A fitted ``ProcrustesMetricLearner``. Colour and size show its ``importance_``, which is 1
+        under plain Procrustes.
+    links, numbers, view, ax
+        See ``help(plot)``. Of more than 30 landmarks, only the 10 most important are numbered.
+
+    Examples
+    --------
+    >>> from shapemetric import ProcrustesMetricLearner, datasets
+    >>> ax = importance(ProcrustesMetricLearner().fit(datasets.make_phantom(20, random_state=0)))
     """
-    from sklearn.utils.validation import check_is_fitted
-
     check_is_fitted(learner)
-    shape = flatten(learner.mean_)
-    weights = learner.importance_
-    scene, pen = Scene(ax, shape, legend=True, margin=0.11), Pen.of(learner.metric_, shape, links)
-    ax, points = scene.ax, scene(shape)
+    shape, weights = flatten(learner.mean_), learner.importance_
+    scene = Scene(ax, shape, view_of(shape, view), legend=True, margin=0.11)
+    pen, ax, points = Pen.of(learner.metric_, shape, links, learner.origin_), scene.ax, scene(shape)
     lines(ax, pen.paths(points), colors=FAINT, linewidths=0.9, zorder=1)
     largest = float(np.clip(3000 / len(points), 50, 220))
     sizes = largest * (0.15 + 0.85 * (weights - weights.min()) / (np.ptp(weights) or 1))
     marks = dots(ax, points, s=sizes, c=weights, cmap="viridis_r", edgecolors=INK, linewidths=0.4)
-    bar = ax.figure.colorbar(marks, ax=ax, shrink=0.75, aspect=18)
-    bar.set_label("importance", fontsize=9)
-    bar.ax.tick_params(labelsize=8)
+    colour_bar(ax, marks, "importance")
     ranked = np.argsort(-weights)
-    _number(ax, points, ranked if len(ranked) <= _MOST_NUMBERED else ranked[:10], largest**0.5 / 2)
+    shown = ranked if len(ranked) <= _MOST_NUMBERED else ranked[:10]
+    pen.number(ax, points, numbers, shown, largest**0.5 / 2)
     return ax
-
-
-def _number(ax: Any, points: FloatArray, which: Iterable[int], gap: float) -> None:
-    """Writes each number ``gap`` typographic points from its landmark, away from the others."""
-    style = {"size": 9, "color": INK, "zorder": 5, "va": "center"}
-    halo = [withStroke(linewidth=3, foreground="white")]
-    for i in which:
-        if ax.name == "3d":
-            ax.text(*points[i], f"   {i + 1}", path_effects=halo, **style)
-            continue
-        away = points[i, :2] - points[:, :2]
-        squares = (away**2).sum(axis=1)
-        push = (away[squares > 0] / squares[squares > 0, None] ** 1.5).sum(axis=0)
-        angle = np.arctan2(push[1], push[0])
-        ax.annotate(
-            str(i + 1),
-            points[i, :2],
-            (gap + 6) * np.array([np.cos(angle), np.sin(angle)]),
-            textcoords="offset points",
-            ha="center",
-            path_effects=halo,
-            **style,
-        )

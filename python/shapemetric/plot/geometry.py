@@ -1,34 +1,28 @@
-"""Shapes as points to draw: checked, turned to the viewer and joined up."""
+"""Shapes as points to draw: checked, measured and laid on each other."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import ConvexHull
-from scipy.spatial.distance import cdist
-from scipy.spatial.transform import Rotation
 
+from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
-from shapemetric.metrics.curve_set import CurveSetMetric
+from shapemetric.shapes import identity_of
 from shapemetric.support.arrays import (
     Collection,
     FloatArray,
-    IntArray,
     as_numbers,
     as_points,
     describe,
 )
 
-_MOST_LINKED, _MOST_WITH_HULL = 300, 30
-_TILT = Rotation.from_euler("yx", [-25, 20], degrees=True).as_matrix()
-
 
 def flatten(shape: Any, what: str = "the shape") -> FloatArray:
     """A shape as (rows, 2 or 3). Each curve of a curve set is followed by a row of NaN."""
-    if not hasattr(shape, "ndim") or shape.dtype == object:
-        nested = np.iterable(shape) and any(np.ndim(part) == 2 for part in shape)
-    else:
+    if isinstance(shape, np.ndarray) and shape.dtype != object:
         nested = shape.ndim == 3
+    else:
+        nested = np.iterable(shape) and any(np.ndim(part) == 2 for part in shape)
     if nested:
         curves = [as_numbers(np.nan if curve is None else curve, what) for curve in shape]
         curves = [as_points(c, what) for c in curves if c.ndim == 2 or not np.isnan(c).all()]
@@ -45,7 +39,7 @@ def flatten(shape: Any, what: str = "the shape") -> FloatArray:
 def flatten_all(shapes: Collection) -> list[FloatArray]:
     if not np.iterable(shapes) or isinstance(shapes, str | bytes):
         raise ValueError(f"expected a collection of shapes, not {type(shapes).__name__}")
-    names = getattr(shapes, "names", None)
+    names = None if (given := identity_of(shapes)) is None else given.names
     flat = [
         flatten(s, describe(i, "" if names is None else names[i])) for i, s in enumerate(shapes)
     ]
@@ -85,19 +79,11 @@ def rank_of(points: FloatArray) -> int:
     return int((spreads > 1e-6 * spreads[0]).sum())
 
 
-def view_of(points: FloatArray) -> FloatArray:
-    """A rotation with rows right, up and towards the viewer, who faces a 3D shape's broad side.
-
-    The view is a little oblique, so that depth shows, and keeps y (or else z) up.
-    """
-    if points.shape[1] == 2:
-        return np.eye(2)
-    towards = principal_axes(points)[1][2]
-    nearest = np.abs(towards).argmax()
-    towards = towards * np.sign(towards[nearest])
-    right = np.cross(np.eye(3)[2 if nearest == 1 else 1], towards)
-    right /= np.linalg.norm(right)
-    return np.asarray(_TILT @ np.array([right, np.cross(towards, right), towards]))
+def as_factor(magnify: float) -> float:
+    factor = as_numbers(magnify, "magnify")
+    if factor.ndim or not np.isfinite(factor):
+        raise ValueError(f"magnify must be a finite number, not {magnify!r}")
+    return float(factor)
 
 
 def visible_magnification(distance: float) -> int:
@@ -106,10 +92,13 @@ def visible_magnification(distance: float) -> int:
 
 
 def turned_onto(metric: Metric, reference: ArrayLike, shape: ArrayLike) -> FloatArray:
-    """``shape``, flattened, in the rotation that matches ``reference``."""
-    if isinstance(metric, CurveSetMetric):
-        return flatten(metric.assemble(shape, reference))
-    return np.asarray(flatten(shape) @ metric.align(reference, shape).rotation.T)
+    """``shape``, flattened and turned to match ``reference``, if the metric can align."""
+    try:
+        if metric.kind == "curve_sets":
+            return flatten(metric.assemble(shape, reference))
+        return np.asarray(flatten(shape) @ metric.align(reference, shape).rotation.T)
+    except NotSupportedError:
+        return flatten(shape)
 
 
 def most_complete(shapes: Collection) -> Any:
@@ -119,31 +108,8 @@ def most_complete(shapes: Collection) -> Any:
 
 def drawable(metric: Metric, shapes: Collection, like: ArrayLike | None) -> list[FloatArray]:
     """Shapes that a metric computed, flattened. A curve set's curves are placed as in ``like``."""
-    if not isinstance(metric, CurveSetMetric):
+    if metric.kind != "curve_sets":
         return flatten_all(shapes)
     if like is None:
         raise ValueError("to draw curve sets pass like=, a real shape whose curves give the layout")
     return [flatten(metric.assemble(shape, like)) for shape in shapes]
-
-
-def neighbour_links(points: FloatArray) -> IntArray:
-    """The relative neighbourhood graph: pairs with no third point nearer to both.
-
-    A few landmarks in a plane also get their convex hull, which gives them a silhouette.
-    """
-    present = np.flatnonzero(~np.isnan(points[:, 0]))
-    if not 1 < len(present) <= _MOST_LINKED:
-        return np.empty((0, 2), dtype=np.int64)
-    distances = cdist(points[present], points[present])
-    detours = np.array([np.maximum(row, distances).min(axis=1) for row in distances])
-    linked = distances <= detours * (1 + 1e-9)
-    if len(present) <= _MOST_WITH_HULL and points.shape[1] == 2 == rank_of(points):
-        linked[tuple(np.sort(ConvexHull(points[present] - box(points)[0]).simplices).T)] = True
-    return present[np.argwhere(np.triu(linked, 1))]
-
-
-def as_links(links: ArrayLike, count: int) -> IntArray:
-    pairs = as_numbers(links, "links")
-    if pairs.size and (pairs.shape[1:] != (2,) or not np.isin(pairs, np.arange(count)).all()):
-        raise ValueError(f"links must be pairs of landmark indices from 0 to {count - 1}")
-    return pairs.reshape(-1, 2).astype(np.int64)

@@ -8,18 +8,24 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from shapemetric.plot.geometry import box, view_of
-from shapemetric.plot.style import INK, LITERAL, shorten
+from shapemetric.plot.geometry import box
+from shapemetric.plot.style import GREY, INK, LITERAL, shorten
+from shapemetric.plot.views import view_of
 from shapemetric.support.arrays import FloatArray
 
 MOST_CELLS = 2500
 
 
-def flat_axes(ax: Axes | None, width: float, height: float) -> Axes:
+def chart_axes(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is not None and ax.name == "3d":
         raise ValueError("this picture needs flat axes, on which it projects 3D shapes")
     if ax is None:
         ax = plt.figure(figsize=(width, height), layout="compressed").add_subplot()
+    return ax
+
+
+def flat_axes(ax: Axes | None, width: float, height: float) -> Axes:
+    ax = chart_axes(ax, width, height)
     ax.set_aspect("equal")
     return ax
 
@@ -35,6 +41,24 @@ def padded(sides: FloatArray, margin: float, thinnest: float) -> FloatArray:
     return np.asarray(np.maximum(sides + 2 * margin * longest, thinnest * longest))
 
 
+def plane(
+    ax: Axes | None, places: FloatArray, beside: float
+) -> tuple[Axes, FloatArray, FloatArray]:
+    """Axes that frame scores, with the frame's centre and sides. ``beside`` is in inches."""
+    centre, sides = box(places)
+    sides = padded(sides, 0.08, 0.45)
+    width, height = sides * min(6 / sides[0], 5 / sides[1])
+    ax = flat_axes(ax, width + 0.7 + beside, max(height + 0.6, 3.8))
+    frame(ax, centre, sides)
+    return ax, centre, sides
+
+
+def note_magnification(ax: Axes, factor: float) -> None:
+    if factor != 1:
+        note = f"shape differences \N{MULTIPLICATION SIGN}{factor:g}"
+        ax.set_title(note, loc="right", size=8, color=GREY)
+
+
 def chart(ax: Axes, x_label: str, y_label: str) -> None:
     """Light axes with scales."""
     ax.spines[["top", "right"]].set_visible(False)
@@ -48,7 +72,13 @@ class Scene:
     """Bare axes that frame ``points``. Calling it gives the coordinates to draw at."""
 
     def __init__(
-        self, ax: Axes | None, points: FloatArray, *, legend: bool = False, margin: float = 0.06
+        self,
+        ax: Axes | None,
+        points: FloatArray,
+        view: FloatArray | None = None,
+        *,
+        legend: bool = False,
+        margin: float = 0.06,
     ) -> None:
         if ax is not None and ax.name == "3d":
             if points.shape[1] != 3:
@@ -56,7 +86,7 @@ class Scene:
             self.ax, self._view = ax, np.eye(3)
             _frame_solid(ax, points)
             return
-        self._view = view_of(points)
+        self._view = view_of(points) if view is None else view
         centre, sides = box(self(points)[:, :2])
         sides = padded(sides, margin, 0.3)
         width, height = sides * min(5.2 / sides[0], 4.2 / sides[1])
@@ -104,12 +134,15 @@ class Grid:
         *,
         caption_lines: int = 0,
         beside: float = 0.0,
+        widest: float = 2.0,
     ) -> None:
-        """``beside`` is the room for row headings or a legend, in inches."""
+        """``beside`` is the room for headings or a legend, and ``widest`` a cell's, in inches."""
         self._height = max(0.3, *(box(shape)[1][1] for shape in shapes)) * self._FILL
         # The inches that a cell is wide decide the size of its text and lines.
         if ax is None:
-            inches = min(float(np.clip(7.5 / columns, 0.9, 2)), 60 / max(columns, 1.5 * rows))
+            inches = min(
+                float(np.clip(7.5 / columns, 0.45 * widest, widest)), 60 / max(columns, 1.5 * rows)
+            )
         else:
             room = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
             width, height = room.width / ax.figure.dpi, room.height / ax.figure.dpi

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.results import Alignment
-from shapemetric.plot.geometry import drawable, flatten, view_of
+from shapemetric.plot.geometry import drawable, flatten
 from shapemetric.plot.layout import Grid, Scene, fitted, rows_and_columns
 from shapemetric.plot.pen import Pen, dots, lines
 from shapemetric.plot.style import BLUE, GREY, INK, RED, legend
+from shapemetric.plot.views import View, view_of
 from shapemetric.support.arrays import FloatArray, as_integer
 
 
@@ -38,11 +39,23 @@ def alignment(
     names: Sequence[object] = ("a", "b"),
     n_matches: int = 40,
     links: ArrayLike | None = None,
+    view: View = "original",
     ax: Axes | None = None,
 ) -> Axes:
     """``b`` laid over ``a``, with lines between matched points and the distance as the title.
 
-    Curves get ``n_matches`` lines, and landmarks one each. Curve sets get a cell for each curve.
+    Curve sets get a cell for each curve.
+
+    Parameters
+    ----------
+    metric, a, b
+        The metric that matches the two shapes, and those shapes.
+    names
+        What the legend calls them.
+    n_matches
+        How many lines join two curves. Landmarks get one each.
+    links, view, ax
+        See ``help(plot)``.
 
     Examples
     --------
@@ -55,12 +68,12 @@ def alignment(
     if isinstance(names, str) or len(names) != 2:
         raise ValueError(f"names must be two names, not {names!r}")
     match = metric.align(a, b)
-    if isinstance(match, list):
+    if metric.kind == "curve_sets":
         ax = _curve_by_curve(Pen.of(metric, flatten(a), links), match, min(n_matches, 12), ax)
         distance = metric.distance(a, b)
     else:
         first, second = flatten(match.reference), flatten(match.aligned)
-        scene = Scene(ax, np.vstack([first, second]), legend=True)
+        scene = Scene(ax, np.vstack([first, second]), view_of(first, view), legend=True)
         ax, distance = scene.ax, match.distance
         pairs = scene(matched_rows(match, n_matches))
         _draw_match(ax, Pen.of(metric, first, links), scene(first), scene(second), pairs, 1.6)
@@ -111,9 +124,19 @@ def geodesic(
     steps: int = 7,
     *,
     links: ArrayLike | None = None,
+    view: View = "original",
     ax: Axes | None = None,
 ) -> Axes:
     """A strip of ``steps`` shapes, at one scale, on the shortest path from ``a`` to ``b``.
+
+    Parameters
+    ----------
+    metric, a, b
+        The metric, and the shapes at the ends.
+    steps
+        How many shapes to draw, with both ends.
+    links, view, ax
+        See ``help(plot)``.
 
     Examples
     --------
@@ -124,7 +147,7 @@ def geodesic(
     steps = as_integer(steps, "steps", 2)
     rows, columns = rows_and_columns(steps, min(steps, 12))
     path = drawable(metric, metric.geodesic(a, b, steps), a)
-    pen, cells = Pen.of(metric, path[0], links), fitted(path, view_of(path[0]))
+    pen, cells = Pen.of(metric, path[0], links), fitted(path, view_of(path[0], view))
     grid = Grid(ax, rows, columns, cells)
     colours = np.linspace(to_rgb(BLUE), to_rgb(RED), steps)
     for i, cell in enumerate(cells):

@@ -1,26 +1,27 @@
 """Drawing each kind of shape."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
+from matplotlib.patheffects import withStroke
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from numpy.typing import ArrayLike
 
 from shapemetric.metrics.base import Metric
-from shapemetric.plot.geometry import as_links, known, neighbour_links, pieces
-from shapemetric.plot.style import INK
-from shapemetric.support.arrays import FloatArray
+from shapemetric.plot.geometry import known, pieces
+from shapemetric.plot.style import INK, LITERAL, shorten
+from shapemetric.shapes import Shapes
+from shapemetric.shapes.origin import Origin
+from shapemetric.support.arrays import FloatArray, IntArray
 
-
-def kind_of(metric: Metric) -> str:
-    """The kind of shapes that a metric compares; for a curve set, that of its curves."""
-    closed = getattr(getattr(metric, "metric", metric), "closed", None)
-    return "landmarks" if closed is None else "outlines" if closed else "curves"
+Numbers = bool | Literal["names"]
+# More markers or lines than this are kept as pixels in a vector file.
+_MOST_AS_VECTORS = 1000
 
 
 def lines(ax: Axes, paths: Sequence[FloatArray] | FloatArray, **style: Any) -> None:
@@ -28,6 +29,7 @@ def lines(ax: Axes, paths: Sequence[FloatArray] | FloatArray, **style: Any) -> N
     if len(paths) == 0:
         return
     style = {"capstyle": "round", "joinstyle": "round", **style}
+    style.setdefault("rasterized", len(paths) > _MOST_AS_VECTORS)
     if ax.name == "3d":
         ax.add_collection(Line3DCollection(list(paths), **style), autolim=False)
     else:
@@ -36,7 +38,7 @@ def lines(ax: Axes, paths: Sequence[FloatArray] | FloatArray, **style: Any) -> N
 
 def dots(ax: Axes, points: FloatArray, **style: Any) -> Any:
     """Markers, in flat or 3D axes."""
-    style = {"linewidths": 0, **style}
+    style = {"linewidths": 0, "rasterized": len(points) > _MOST_AS_VECTORS, **style}
     if ax.name == "3d":
         return ax.scatter(*points.T, depthshade=False, **style)
     return ax.scatter(points[:, 0], points[:, 1], **style)
@@ -68,18 +70,34 @@ class Pen:
     """Draws flattened shapes of one kind."""
 
     kind: str
-    links: ArrayLike | None = None
+    links: IntArray | None = None
+    point_names: list[str] | None = None
 
     @classmethod
-    def of(cls, metric: Metric, like: FloatArray, links: ArrayLike | None) -> Self:
-        """The pen for a metric's shapes. All get the links of ``like``, so that they compare."""
-        kind = kind_of(metric)
-        return cls(kind, neighbour_links(like) if kind == "landmarks" and links is None else links)
+    def of(
+        cls, metric: Metric, like: FloatArray, links: ArrayLike | None, origin: Origin | None = None
+    ) -> Self:
+        """The pen for a metric's shapes, of which ``like`` is one."""
+        return cls.for_kind(metric.part_kind, like, links, origin or Origin())
+
+    @classmethod
+    def for_kind(
+        cls, kind: str | None, like: FloatArray, links: ArrayLike | None, origin: Origin
+    ) -> Self:
+        """What ``kind`` and ``links`` leave open comes from ``origin``, else from ``like``."""
+        kind = kind or origin.kind or ("curves" if np.isnan(like[-1, 0]) else "outlines")
+        if kind != "landmarks":
+            return cls(kind)
+        links = origin.links if links is None else links
+        names = origin.point_names if len(origin.point_names or []) == len(like) else None
+        return cls(kind, Shapes([like], point_names=names, links=links).links, names)
 
     def paths(self, shape: FloatArray) -> list[FloatArray]:
         if self.kind == "landmarks":
-            links = neighbour_links(shape) if self.links is None else self.links
-            return [pair for pair in shape[as_links(links, len(shape))] if np.isfinite(pair).all()]
+            if self.links is None:
+                return []
+            pairs = shape[self.links[self.links.max(axis=1) < len(shape)]]
+            return list(pairs[np.isfinite(pairs).all(axis=(1, 2))])
         if self.kind == "outlines":
             return [np.vstack([piece, piece[:1]]) for piece in pieces(shape)]
         return pieces(shape)
@@ -102,7 +120,7 @@ class Pen:
             links = paths if ax.name == "3d" or not paths else [_joined(np.array(paths))]
             lines(ax, links, colors=colour, linewidths=0.6 * weight, alpha=0.55, zorder=zorder)
             points = known(shape)[: np.isfinite(shape[:, 0]).sum()]
-            size = weight**2 * np.clip(60 / max(len(points), 1), 2.5, 5)
+            size = weight**2 * np.interp(len(points), [12, 30, 300, 3000], [6, 3, 2, 0.3])
             if projected and len(points):
                 points = points[np.argsort(points[:, 2])]
                 dots(ax, points, s=size, c=_faded(colour, _nearness(points)), zorder=zorder)
@@ -129,3 +147,45 @@ class Pen:
         if self.kind == "landmarks":
             lines(ax, np.stack([start, end], axis=1), colors=INK, linewidths=0.55 * weight)
         self.draw(ax, end, colour, weight=weight, fill=0.12)
+
+    def number(
+        self,
+        ax: Any,
+        points: FloatArray,
+        numbers: Numbers,
+        which: Iterable[int] | None = None,
+        gap: float = 2,
+    ) -> None:
+        """Writes each landmark's number or name ``gap`` typographic points clear of it."""
+        if numbers not in (True, False, "names"):
+            raise ValueError(f"numbers must be True, False or 'names', not {numbers!r}")
+        if not numbers:
+            return
+        if self.kind != "landmarks":
+            raise ValueError("only landmarks can be numbered: the points of curves mean nothing")
+        if numbers == "names" and self.point_names is None:
+            raise ValueError("these landmarks have no names: pass numbers=True")
+        names = self.point_names if numbers == "names" else None
+        halo = [withStroke(linewidth=2.5, foreground="white")]
+        size = 9 if len(points) <= 30 or which is not None else 6.5
+        style = {"size": size, "color": INK, "zorder": 5, "path_effects": halo, **LITERAL}
+        for i in np.flatnonzero(np.isfinite(points[:, 0])) if which is None else which:
+            text = shorten(names[i], 24) if names else str(i + 1)
+            if ax.name == "3d":
+                ax.text(*points[i], f"   {text}", va="center", **style)
+                continue
+            # The text goes where the other landmarks would push it, if they repelled.
+            away = points[i, :2] - points[:, :2]
+            squares = (away**2).sum(axis=1)
+            push = (away[squares > 0] / squares[squares > 0, None] ** 1.5).sum(axis=0)
+            angle = np.arctan2(push[1], push[0])
+            x, y = np.cos(angle), np.sin(angle)
+            ax.annotate(
+                text,
+                points[i, :2],
+                ((gap + 2) * x, (gap + 2) * y),
+                textcoords="offset points",
+                ha=("center", "left", "right")[round(x)],
+                va=("center", "bottom", "top")[round(y)],
+                **style,
+            )

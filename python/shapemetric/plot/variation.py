@@ -1,20 +1,24 @@
 """A sample's mean, and how the sample varies about it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
-from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.results import MeanShape
-from shapemetric.plot.geometry import drawable, most_complete, view_of, visible_magnification
-from shapemetric.plot.layout import Grid, Scene, fitted, rows_and_columns
-from shapemetric.plot.pen import Pen, dots, lines
+from shapemetric.plot.changes import draw_changes
+from shapemetric.plot.geometry import drawable, most_complete, visible_magnification
+from shapemetric.plot.layout import Scene, rows_and_columns
+from shapemetric.plot.ordination import Model, Ordination
+from shapemetric.plot.pen import Numbers, Pen, dots, lines
 from shapemetric.plot.style import BLUE, INK, RED
-from shapemetric.support.arrays import Collection, as_integer, as_numbers
+from shapemetric.plot.views import View, usual_view, view_of
+from shapemetric.shapes import Shapes, identity_of
+from shapemetric.shapes.origin import Origin
+from shapemetric.support.arrays import Collection, as_integer, as_numbers, reusable
 
 _MOST_OVERLAID = 500
 
@@ -25,12 +29,22 @@ def mean(
     *,
     like: ArrayLike | None = None,
     links: ArrayLike | None = None,
+    numbers: Numbers = False,
+    view: View | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The mean shape over its aligned sample, of which at most 500 evenly spaced are drawn.
 
-    ``X`` is the sample, or what ``metric.mean`` returned for it. The curves of a curve set
-    are placed as in the shape ``like``, by default a member of the sample.
+    Parameters
+    ----------
+    metric
+        The metric under which the mean is taken.
+    X
+        The sample, or what ``metric.mean`` returned for it.
+    like
+        For curve sets, the shape whose curves give the layout. By default a member of the sample.
+    links, numbers, view, ax
+        See ``help(plot)``.
 
     Examples
     --------
@@ -41,74 +55,87 @@ def mean(
     if isinstance(X, MeanShape):
         result = X
     else:
-        X = X if hasattr(X, "__len__") else list(X)
+        X = reusable(X)
+        if links is not None and identity_of(X) is not None:  # The metric may reorder landmarks.
+            X, links = Shapes(X, links=links), None
         result = metric.mean(X)
-        like = most_complete(X) if like is None and isinstance(metric, CurveSetMetric) else like
+        like = most_complete(X) if like is None and metric.kind == "curve_sets" else like
     count = min(len(result.aligned), _MOST_OVERLAID)
     chosen = np.linspace(0, len(result.aligned) - 1, count).astype(int)
     centre, *sample = drawable(metric, [result.points, *result.aligned[chosen]], like)
-    scene, pen = Scene(ax, np.vstack([centre, *sample])), Pen.of(metric, centre, links)
+    scene = Scene(ax, np.vstack([centre, *sample]), view_of(centre, usual_view(metric, view)))
+    pen = Pen.of(metric, centre, links, Origin.of(result.aligned))
     style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 1500}
     opacity = float(np.clip(1.8 / np.sqrt(count), 0.08, 0.6))
     if pen.kind == "landmarks":
-        size = np.clip(150 / len(centre), 1.5, 8)
+        size = np.clip(150 / len(centre), 1.5 if len(centre) < 1000 else 0.4, 8)
         dots(scene.ax, scene(np.vstack(sample)), s=size, alpha=min(2 * opacity, 0.8), **style)
     else:
         paths = [path for shape in sample for path in pen.paths(scene(shape))]
         lines(scene.ax, paths, linewidths=0.6, alpha=opacity, **style)
     pen.draw(scene.ax, scene(centre), INK, weight=1.4 if pen.kind == "landmarks" else 2)
+    pen.number(scene.ax, scene(centre), numbers, gap=5)
     return scene.ax
 
 
 def modes(
-    pca: Any,
+    pca: Model,
     n_components: int = 3,
     *,
     deviations: Sequence[float] | None = None,
+    grid: bool = False,
     like: ArrayLike | None = None,
     links: ArrayLike | None = None,
+    view: View | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A row for each principal component: the mean, in grey, and the mean moved along it.
+    """A row for each component or variate: the mean, in grey, and the mean moved along it.
 
     Parameters
     ----------
     pca
-        A fitted ``ShapePCA``.
+        A fitted ``ShapePCA`` or ``ShapeCVA``.
     n_components
-        The rows, or as many as ``pca`` has if that is fewer.
+        The rows, or as many as the model has if that is fewer.
     deviations
         The columns, in standard deviations of the scores. By default -2 to 2, or a multiple of
-        that if the shapes vary too little to see.
+        that if the shapes vary too little to see. With ``grid``, only the two ends.
+    grid
+        Adds the deformation grid from the mean to each shape.
     like
         Needed for curve sets: a real shape, whose curves give the layout.
-    """
-    from sklearn.utils.validation import check_is_fitted
+    links, view, ax
+        See ``help(plot)``.
 
-    check_is_fitted(pca)
-    spreads = np.sqrt(pca.explained_variance_)
-    rows = min(as_integer(n_components, "n_components", 1), len(spreads))
+    Examples
+    --------
+    >>> from shapemetric import ProcrustesMetric, ShapePCA, datasets
+    >>> pca = ShapePCA(ProcrustesMetric()).fit(datasets.make_phantom(20, random_state=0))
+    >>> ax = modes(pca, 2, grid=True)
+    """
+    axes, metric = Ordination.of(pca), pca.metric_
+    if axes.shapes_at is None or axes.spreads is None:
+        raise NotSupportedError(f"modes are not supported by {type(pca).__name__}: use ShapePCA")
+    rows = min(as_integer(n_components, "n_components", 1), len(axes.spreads))
+    directions = np.diag(axes.spreads)[:rows]
     if deviations is None:
-        deviations = [step * visible_magnification(2 * spreads[0]) for step in range(-2, 3)]
+        reach = metric.distance(*axes.shapes_at(np.outer([0, 2], directions[0])))
+        deviations = [
+            step * visible_magnification(reach) for step in range(-2, 3, 4 if grid else 1)
+        ]
     steps = as_numbers(deviations, "deviations")
     if steps.ndim != 1 or not steps.size or not np.isfinite(steps).all():
         raise ValueError(f"deviations must be a list of finite numbers, not {deviations!r}")
-    rows_and_columns(rows * len(steps), len(steps))
+    size = rows_and_columns(rows * len(steps), len(steps))
 
-    scores = [step * axis for axis in np.diag(spreads)[:rows] for step in steps]
-    shapes = drawable(pca.metric, pca.inverse_transform([np.zeros_like(spreads), *scores]), like)
-    pen = Pen.of(pca.metric, shapes[0], links)
-    centre, *cells = fitted(shapes, view_of(shapes[0]))
-    grid = Grid(ax, rows, len(steps), [np.vstack([centre, *cells])], beside=0.6)
-    for i, cell in enumerate(cells):
-        row, column = divmod(i, len(steps))
-        colour = (INK, RED, BLUE)[int(np.sign(steps[column]))]
-        start, end = (grid.place(shape, row, column) for shape in (centre, cell))
-        pen.draw_change(grid.ax, start, end, colour, grid.weight)
+    scores = np.array([0 * axes.spreads, *(step * axis for axis in directions for step in steps)])
+    centre, *shapes = drawable(metric, axes.shapes_at(scores), like)
+    pen, view = Pen.of(metric, centre, links, pca.origin_), usual_view(metric, view)
+    colours = [(INK, RED, BLUE)[int(sign)] for sign in np.sign(steps)] * rows
+    cells = draw_changes(pen, centre, shapes, colours, size, grid=grid, view=view, ax=ax)
     for row in range(rows):
-        grid.row_heading(row, f"PC{row + 1}\n{pca.explained_variance_ratio_[row]:.1%}")
+        cells.row_heading(row, axes.name(row).replace(" (", "\n").rstrip(")"))
     for column, step in enumerate(steps):
-        grid.column_heading(
-            column, f"{step:+g} SD".replace("-", "\N{MINUS SIGN}") if step else "mean"
-        )
-    return grid.ax
+        heading = f"{step:+g} SD".replace("-", "\N{MINUS SIGN}") if step else "mean"
+        cells.column_heading(column, heading)
+    return cells.ax

@@ -5,13 +5,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from shapemetric import plot
-from shapemetric.plot.geometry import box, drawable, rank_of, view_of, visible_magnification
+from shapemetric.plot.geometry import box, drawable, rank_of, visible_magnification
 from shapemetric.plot.layout import Scene, fitted
-from shapemetric.plot.pen import Pen, kind_of
+from shapemetric.plot.pen import Pen
 from shapemetric.plot.style import MOST_CLASSES, RED
+from shapemetric.plot.views import view_of
 from shapemetric.report.markup import Html, picture, table, tag
-from shapemetric.report.outliers import FEWEST_FOR_OWN_LIMIT, FEWEST_JUDGED, find_outliers
 from shapemetric.report.study import Group, Study
+from shapemetric.statistics.outliers import FEWEST_FOR_OWN_LIMIT, FEWEST_JUDGED, outlier_limits
 
 _MOST_IN_SHEET = 60
 _MOST_OUTLIERS_DRAWN = 10
@@ -36,7 +37,7 @@ def counted(count: int, noun: str) -> str:
 
 def sample(study: Study) -> list[Html]:
     chosen = study.subsample(_MOST_IN_SHEET)
-    ax = plot.sheet(study.shapes[chosen], kind=kind_of(study.metric))
+    ax = plot.sheet(study.shapes[chosen], kind=study.metric.part_kind)
     ax.set_rasterization_zorder(2.5)  # All but the text: traced outlines make large SVG files.
     which = "Every shape"
     if len(chosen) < len(study.shapes):
@@ -57,7 +58,10 @@ def outliers(study: Study) -> list[Html]:
     if not judged:
         return [tag("p", f"Finding outliers takes at least {FEWEST_JUDGED} shapes.")]
 
-    found = find_outliers([group.distances for group in groups])
+    distances = np.concatenate([group.distances for group in groups])
+    places = np.array([(g, m) for g, group in enumerate(groups) for m in range(len(group.members))])
+    limits = outlier_limits(distances, places[:, 0])
+    found = sorted(np.flatnonzero(distances > limits), key=lambda i: -distances[i] / limits[i])
     rule = (
         f"{len(found):,} of {counted(judged, 'shape')} flagged. A shape is flagged if its distance "
         f"to {whose} mean is more than 1.5 interquartile ranges above the upper quartile. "
@@ -73,15 +77,15 @@ def outliers(study: Study) -> list[Html]:
     cards: list[Html] = []
     rows = []
     for outlier in found[:_MOST_LISTED]:
-        group = groups[outlier.group]
-        index = int(group.members[outlier.member])
+        group = groups[places[outlier, 0]]
+        index = int(group.members[places[outlier, 1]])
         name, label = study.shapes.names[index], study.labels[index]
         rows.append(
-            [name, label, str(index + 1), f"{outlier.distance:.4f}", f"{outlier.limit:.4f}"]
+            [name, label, str(index + 1), f"{distances[outlier]:.4f}", f"{limits[outlier]:.4f}"]
         )
         if len(cards) < _MOST_OUTLIERS_DRAWN:
-            ax = _over_mean(study, group, outlier.member)
-            cards.append(_card(ax, name, f"{label}{label and ': '}{outlier.distance:.3f}"))
+            ax = _over_mean(study, group, places[outlier, 1])
+            cards.append(_card(ax, name, f"{label}{label and ': '}{distances[outlier]:.3f}"))
     header = ["Shape", "Class", "Place in the input", "Distance", "Limit"]
     if study.shapes.labels is None:
         header, *rows = ([row[0], *row[2:]] for row in [header, *rows])

@@ -8,10 +8,8 @@ import numpy as np
 
 from shapemetric.estimators.pca import ShapePCA
 from shapemetric.metrics.base import Metric
-from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.results import MeanShape
 from shapemetric.plot.geometry import most_complete
-from shapemetric.plot.pen import kind_of
 from shapemetric.plot.style import natural_order
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import FloatArray, IntArray
@@ -56,12 +54,12 @@ class Study:
 
     @property
     def landmarks(self) -> bool:
-        return kind_of(self.metric) == "landmarks"
+        return self.metric.kind == "landmarks"
 
     @cached_property
     def like(self) -> FloatArray | None:
         """For curve sets, the shape whose layout computed shapes are drawn in."""
-        return most_complete(self.shapes) if isinstance(self.metric, CurveSetMetric) else None
+        return most_complete(self.shapes) if self.metric.kind == "curve_sets" else None
 
     @cached_property
     def mean(self) -> MeanShape:
