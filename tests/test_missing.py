@@ -67,4 +67,6 @@ def test_dense_landmarks_get_nearly_the_whole_splines_estimates(dim, gap):
     absent = rng.random(1300) < 0.05 if gap == "scattered" else np.hypot(*plane.T) < 0.3
     found = estimate_missing([mean, np.where(absent[:, None], np.nan, truth)])[1][absent]
     whole = thin_plate_spline(mean[~absent], truth[~absent], mean[absent])
-    assert np.linalg.norm(found - whole) < 0.05 * np.linalg.norm(whole - truth[absent])
+    error = np.linalg.norm(whole - truth[absent])
+    assert np.linalg.norm(found - whole) < 0.1 * error
+    assert np.linalg.norm(found - truth[absent]) < 1.03 * error

@@ -24,7 +24,7 @@ constexpr std::size_t kMostForWholeSpline = 1000, kMostKnots = 500;
 // Each gap's nearest landmarks are all knots. Other knots lie at least a share of their distance
 // from the gaps apart.
 constexpr Index kNearest = 48;
-constexpr double kThinning = 0.3;
+constexpr double kThinning = 0.4;
 
 Points rows_of(const Points& points, const Indices& rows) {
   Points chosen(std::ssize(rows), points.cols());

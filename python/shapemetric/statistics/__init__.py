@@ -1,5 +1,20 @@
 """Statistics of shape, each written once against the metric interface."""
 
+from shapemetric.statistics.bilateral import symmetry
+from shapemetric.statistics.covariation import modularity, two_block_pls
+from shapemetric.statistics.models import LinearModel, linear_model
 from shapemetric.statistics.outliers import find_outliers
+from shapemetric.statistics.phylogeny import phylogenetic_pca, phylogenetic_signal
+from shapemetric.statistics.sliding import slide_landmarks
 
-__all__ = ["find_outliers"]
+__all__ = [
+    "LinearModel",
+    "find_outliers",
+    "linear_model",
+    "modularity",
+    "phylogenetic_pca",
+    "phylogenetic_signal",
+    "slide_landmarks",
+    "symmetry",
+    "two_block_pls",
+]

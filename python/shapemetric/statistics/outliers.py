@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from shapemetric import _core
+from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
 from shapemetric.shapes import Shapes
+from shapemetric.statistics.spaces import Sample
 from shapemetric.support.arrays import Collection, FloatArray, IntArray
-from shapemetric.support.labels import encode
+from shapemetric.support.labels import encode, labels_of
 
 FEWEST_JUDGED = 3
 FEWEST_FOR_OWN_LIMIT = 10
@@ -32,7 +35,7 @@ def find_outliers(
     Parameters
     ----------
     metric
-        Any metric.
+        Any metric. If it has no mean, the distances are those in the embedding.
     X
         The shapes.
     y
@@ -52,16 +55,19 @@ def find_outliers(
     >>> find_outliers(ProcrustesMetric(), triangles).query("outlier").index.tolist()
     [5]
     """
-    shapes = Shapes(X)
-    labels = shapes.labels if y is None else y
-    groups, codes = encode(
-        shapes, ["all"] * len(shapes) if labels is None else labels, len(shapes), "label"
-    )
+    shapes = Shapes(metric.arrange(X))
+    labels = ["all"] * len(shapes) if (given := labels_of(shapes, y)) is None else given
+    groups, codes = encode(shapes, labels, len(shapes), "label")
     distances = np.empty(len(shapes))
-    for code in range(len(groups)):
-        members = shapes[codes == code]
-        mean = metric.mean(members, n_jobs=n_jobs, progress=progress).points
-        distances[codes == code] = metric.pairwise(members, [mean], n_jobs=n_jobs)[:, 0]
+    try:
+        for code in range(len(groups)):
+            members = shapes[codes == code]
+            mean = metric.mean(members, n_jobs=n_jobs, progress=progress).points
+            distances[codes == code] = metric.pairwise(members, [mean], n_jobs=n_jobs)[:, 0]
+    except NotSupportedError:
+        vectors = Sample.of(metric, shapes, n_jobs, progress).space("embedding").vectors
+        means = _core.statistics.group_means(vectors, codes.tolist())
+        distances = np.linalg.norm(vectors - means[codes], axis=1)
     limits = outlier_limits(distances, codes)
     columns = {"name": shapes.names, "group": groups[codes], "distance": distances}
     return pd.DataFrame(columns | {"limit": limits, "outlier": distances > limits})

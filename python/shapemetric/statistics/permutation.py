@@ -1,6 +1,7 @@
 """A permutation test of whether groups differ in shape."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,22 @@ from sklearn.utils import check_random_state
 
 from shapemetric import _core
 from shapemetric.metrics.base import Metric
-from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer, describe
+from shapemetric.statistics.design import MOST_COLUMNS
+from shapemetric.statistics.shuffles import MOST_PERMUTATIONS, shuffles_from
+from shapemetric.statistics.spaces import Sample, Space, SpaceName
+from shapemetric.statistics.units import Outcome, Units
+from shapemetric.statistics.variables import Column, gather, levels_of
+from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer
 from shapemetric.support.execution import execution
+from shapemetric.support.labels import as_labels, labels_of, warn_if_continuous
+from shapemetric.support.seeds import RandomState, as_seed
 
 __all__ = ["PermutationTest", "permutation_test"]
 
-# Group indicators that go into one matrix product.
-_COLUMNS = 256
+# Up to this many shapes, "auto" computes every distance.
+_MOST_FOR_DISTANCES = 3000
+# The labels that are shuffled at a time.
+_BATCH = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +35,23 @@ class PermutationTest:
     Attributes
     ----------
     statistic
-        The pseudo-F ratio: the mean square between the groups over that within them.
+        The pseudo-F ratio: the mean square between the groups over that within them. With units,
+        it is that of the units' means.
     p_value
         The share of labellings, the observed one included, whose statistic is at least as large.
     r_squared
-        The share of the sum of squares that lies between the groups.
+        The share of the shapes' sum of squares that lies between the groups.
     null_distribution
         (n_permutations,): the statistic under each shuffled labelling.
+    space
+        What was tested: the "distances", the "tangent" space or the "embedding".
     """
 
     statistic: float
     p_value: float
     r_squared: float
     null_distribution: FloatArray = field(repr=False)
+    space: str = "distances"
 
 
 def permutation_test(
@@ -46,15 +60,18 @@ def permutation_test(
     y: ArrayLike | None = None,
     *,
     n_permutations: int = 999,
-    strata: ArrayLike | None = None,
-    random_state: int | np.random.RandomState | None = None,
+    strata: Column | None = None,
+    units: Column | None = None,
+    space: Literal[SpaceName, "distances"] = "auto",
+    random_state: RandomState = None,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> PermutationTest:
     """Test whether groups differ in shape, by analysis of variance on distances (PERMANOVA).
 
-    The null hypothesis is that the labels are exchangeable. So give one shape an individual, and
-    never a metric that was learned from these labels.
+    The null hypothesis is that the labels are exchangeable. So give one shape per individual, or
+    else ``units``, and never a metric that was learned from these labels. For covariates or
+    several factors, use ``linear_model``.
 
     Parameters
     ----------
@@ -67,7 +84,19 @@ def permutation_test(
     n_permutations
         How many times to shuffle the labels. The smallest p-value is 1 / (n_permutations + 1).
     strata
-        Each shape's block, such as its site or batch. Labels are shuffled within blocks only.
+        Each shape's block, such as its site or batch, or the name of that column of ``X``. Labels
+        are shuffled within blocks only.
+    units
+        Each shape's well, animal or image, or the name of that column. Units are shuffled whole
+        and count equally. Each must lie in one group and one stratum.
+    space
+        "distances" computes them all. "tangent" and "embedding" take time and memory in proportion
+        to the shapes. "auto" takes distances for up to 3,000 shapes without units, and otherwise
+        chooses as ``linear_model`` does.
+    random_state
+        Makes the shuffles repeatable.
+    n_jobs, progress
+        The threads to use, and whether to draw a progress bar.
 
     Examples
     --------
@@ -80,58 +109,98 @@ def permutation_test(
     """
     if not isinstance(metric, Metric):
         raise ValueError(f"metric must be a Metric, not {type(metric).__name__}")
-    n_permutations = as_integer(n_permutations, "n_permutations", 1, 10_000_000)
-    random = check_random_state(random_state)
-    shapes = metric.pack(X)
-    labels = getattr(X, "labels", None) if y is None else y
-    if labels is None:
+    n_permutations = as_integer(n_permutations, "n_permutations", 1, MOST_PERMUTATIONS)
+    sample = Sample.of(metric, X, n_jobs, progress)
+    if (labels := labels_of(X, y)) is None:
         raise ValueError("the shapes have no labels: pass each shape's group as y")
-    groups = _codes(labels, "y", shapes)
-    n, n_groups = len(groups), len(np.unique(groups))
+    named = isinstance(strata, str) or isinstance(units, str)
+    table = gather(sample) if named else pd.DataFrame(index=sample.index)
+    groups = _codes(sample, table, labels, "y")
+    warn_if_continuous(labels)
+    n, n_groups = len(groups), int(groups.max()) + 1
     if n_groups < 2:
         raise ValueError(f"the test needs at least 2 groups, not {n_groups}")
     if n_groups == n:
         raise ValueError("every shape is a group of its own; some group needs at least 2 shapes")
-    blocks = np.zeros(n, np.int64) if strata is None else _codes(strata, "strata", shapes)
+    blocks = np.zeros(n, np.int64) if strata is None else _codes(sample, table, strata, "strata")
     if len(np.unique(blocks * n_groups + groups)) == len(np.unique(blocks)):
         raise ValueError("no stratum holds more than one group, so no labels can be shuffled")
 
-    with execution(n_jobs, progress, "distances") as run:
-        squares = metric.core.pairwise(shapes, run)
+    if space == "distances" or (space == "auto" and units is None and n <= _MOST_FOR_DISTANCES):
+        if units is not None:
+            raise ValueError("units are tested in the tangent space or the embedding")
+        return _test_distances(metric, sample, groups, blocks, n_permutations, random_state)
+    if n_groups > MOST_COLUMNS:
+        raise ValueError(f"over {MOST_COLUMNS} groups can be tested with space='distances' only")
+    replicates = None if units is None else Units(table, units)
+    if replicates is not None:
+        if not (replicates.share(groups) and replicates.share(blocks)):
+            raise ValueError(
+                f"each of '{replicates.name}' must lie in one group and one stratum. If units of "
+                "different groups share a name, rename them; if a unit holds several groups, use "
+                "linear_model"
+            )
+        replicates.warn_if_few("the groups", groups, len(replicates) - n_groups, blocks)
+        blocks = blocks[replicates.first]
+    shuffles = shuffles_from(n_permutations, random_state, None if strata is None else blocks)
+    return _test_vectors(sample.space(space), groups, replicates, shuffles)
+
+
+def _codes(sample: Sample, table: pd.DataFrame, values: Column, what: str) -> IntArray:
+    """One value per shape, numbered in order of appearance, which fixes a seed's shuffles."""
+    given = levels_of(table, values, what)[1] if isinstance(values, str) else values
+    codes = pd.factorize(as_labels(given, len(sample), f"{what} value"))[0].astype(np.int64)
+    for index in np.flatnonzero(codes < 0):
+        raise ValueError(f"{sample.describe(index)} has no value in {what}")
+    return codes
+
+
+def _test_vectors(
+    space: Space, groups: IntArray, units: Units | None, shuffles: _core.statistics.Shuffles
+) -> PermutationTest:
+    count = int(groups.max()) + 1
+    _core.check_memory(24.0 * len(groups) * count, "a test of so many groups")
+    design = np.c_[np.ones(len(groups)), groups[:, None] == np.arange(1, count)]
+    hypothesis = _core.statistics.Hypothesis([0], list(range(1, count)), -1, False)
+    with execution(space.sample.n_jobs, space.sample.progress, "shuffles") as run:
+        model = _core.statistics.LinearModel(space.vectors, design, groups.tolist(), run)
+        r_squared = 1 - model.residual_ss / model.total_ss
+        if units is not None:
+            model = units.model(space.vectors, design, groups, run)
+        test = model.test([hypothesis], shuffles, run)[0]
+    outcome = Outcome.of(test, model.residual_df)
+    return PermutationTest(outcome.f, outcome.p, r_squared, test.shuffled.copy(), space.name)
+
+
+def _test_distances(
+    metric: Metric,
+    sample: Sample,
+    groups: IntArray,
+    blocks: IntArray,
+    count: int,
+    random_state: RandomState,
+) -> PermutationTest:
+    is_generator = isinstance(random_state, np.random.Generator)
+    random = check_random_state(as_seed(random_state) if is_generator else random_state)
+    squares = metric.pairwise(sample.shapes or [], n_jobs=sample.n_jobs, progress=sample.progress)
     if squares.max() < 1e-7:
         raise ValueError("the shapes are all the same, so there is nothing to test")
     squares **= 2
 
-    total = squares.sum() / (2 * n)
-    observed = _within(squares, groups[None])[0]
-    batch = max(1, _COLUMNS // n_groups)
-    shuffled = np.concatenate(
-        [
-            _within(squares, _shuffle(groups, blocks, min(batch, n_permutations - done), random))
-            for done in range(0, n_permutations, batch)
-        ]
-    )
+    n, n_groups, batch = len(groups), int(groups.max()) + 1, max(1, _BATCH // len(groups))
+    with execution(sample.n_jobs) as run:
+        parts = [_core.statistics.within_group_squares(squares, [groups.tolist()], run)]
+        for done in range(0, count, batch):
+            labellings = _shuffle(groups, blocks, min(batch, count - done), random).tolist()
+            parts.append(_core.statistics.within_group_squares(squares, labellings, run))
+    within, total = np.concatenate(parts), squares.sum() / (2 * n)
     # The margin counts a shuffle that repeats the observed grouping, however its sum rounds.
-    as_extreme = int(np.count_nonzero(shuffled <= observed + 1e-12 * total))
-    within = np.r_[observed, shuffled]
+    p_value = np.mean(within <= within[0] + 1e-12 * total)
     with np.errstate(divide="ignore"):
         ratios = (total - within) / (n_groups - 1) / (within / (n - n_groups))
-    p_value = (1 + as_extreme) / (1 + n_permutations)
-    return PermutationTest(float(ratios[0]), p_value, float(1 - observed / total), ratios[1:])
-
-
-def _codes(values: ArrayLike, what: str, shapes: _core.Shapes) -> IntArray:
-    """One value a shape, numbered from 0."""
-    column = np.asarray(values, dtype=object)
-    if column.shape != (len(shapes),):
-        raise ValueError(
-            f"{what} must hold one value for each of {len(shapes)} shapes, not {column.shape}"
-        )
-    codes = pd.factorize(column)[0].astype(np.int64)
-    for index, (code, value) in enumerate(zip(codes, column, strict=True)):
-        if code < 0 or value == "":
-            raise ValueError(f"{describe(index, shapes[index].name)} has no value in {what}")
-    return codes
+    return PermutationTest(
+        float(ratios[0]), float(p_value), float(1 - within[0] / total), ratios[1:]
+    )
 
 
 def _shuffle(
@@ -142,12 +211,3 @@ def _shuffle(
     by_block_then_at_random = np.argsort(blocks + random.random_sample(shuffled.shape), axis=1)
     shuffled[:, np.argsort(blocks, kind="stable")] = groups[by_block_then_at_random]
     return shuffled
-
-
-def _within(squares: FloatArray, labellings: IntArray) -> FloatArray:
-    """For each labelling, the sum over groups of their pairs' squared distances over their size."""
-    sizes = np.bincount(labellings[0])
-    members = labellings[:, None, :] == np.arange(len(sizes))[:, None]
-    rows = members.reshape(-1, len(squares)).astype(np.float64)
-    sums = np.einsum("ij,ij->i", rows @ squares, rows).reshape(len(labellings), -1)
-    return np.asarray((sums / (2 * sizes)).sum(axis=1))

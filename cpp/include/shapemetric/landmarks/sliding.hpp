@@ -1,0 +1,60 @@
+// Semilandmarks: points that mark a curve or a surface, but no particular place on it.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "shapemetric/core/parallel.hpp"
+
+namespace shapemetric {
+
+/// What sliding minimises between each specimen and the reference.
+enum class SlidingCriterion {
+  /// The bending energy of the thin-plate spline from the reference.
+  bending,
+  /// The summed squared distances, with the specimen superimposed as it was before sliding.
+  procrustes,
+};
+
+struct Sliders {
+  /// Rows of (before, slider, after). A slider stays on the polygon through its curve's original
+  /// points, between the fixed landmarks at its ends.
+  std::vector<std::array<Index, 3>> curves = {};
+  /// In 3D. A slider stays in the plane that fits its original place and 4 nearest neighbours.
+  std::vector<Index> surfaces = {};
+};
+
+struct SlidingOptions {
+  SlidingCriterion criterion = SlidingCriterion::bending;
+  /// If not empty, the shapes slide against this, each on its own.
+  Points reference = {};
+  /// Whether the sample may mix mirror images.
+  bool reflection = false;
+  int max_iterations = 200;
+  /// Sliding ends when no point moves by more than this share of the centroid size.
+  double tolerance = 1e-6;
+};
+
+struct SlidShapes {
+  /// In their own positions, sizes and poses.
+  Shapes shapes;
+  /// What they slid against, centred and of size 1.
+  Points reference;
+  int iterations = 0;
+  bool converged = false;
+};
+
+/// Slides every specimen against a common reference, and updates that, until nothing moves.
+///
+/// All specimens sliding one way together changes no difference between them, so a plain mean would
+/// drift. The reference is the Procrustes mean from before sliding, and follows the sliders across
+/// their curves and surfaces only. The order of the specimens does not matter.
+SlidShapes slide_landmarks(const Shapes& shapes, const Sliders& sliders,
+                           const SlidingOptions& options = {}, const Execution& execution = {});
+
+/// The classical single step (Bookstein 1997), for a shape that is superimposed on `reference`: the
+/// sliders go to the best places on their tangent lines and planes, and so leave their curves.
+Points slide_along_tangents(const Points& shape, const Points& reference, const Sliders& sliders,
+                            SlidingCriterion criterion);
+
+}  // namespace shapemetric

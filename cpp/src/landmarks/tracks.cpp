@@ -1,0 +1,128 @@
+#include "landmarks/tracks.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace shapemetric {
+namespace {
+
+constexpr Index kPlanePoints = 5;
+// Points whose second variance is below this share of the first lie along a line, as neighbours do
+// on a surface that was sampled in dense rows. They say nothing of the plane.
+constexpr double kLine = 0.02;
+
+// Two orthonormal rows: the plane through a point and its nearest neighbours.
+Eigen::Matrix<double, 2, 3> tangent_plane(const Cloud& points, Index point) {
+  const Vector squares = (points.rowwise() - points.row(point)).rowwise().squaredNorm();
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+  for (Index wanted = kPlanePoints;; wanted *= 2) {
+    std::vector<double> least(std::min(wanted, points.rows()));
+    std::partial_sort_copy(squares.begin(), squares.end(), least.begin(), least.end());
+    Eigen::Vector3d sum = Eigen::Vector3d::Zero();
+    Eigen::Matrix3d moments = Eigen::Matrix3d::Zero();
+    double count = 0;
+    for (Index i = 0; i < points.rows(); ++i) {
+      if (squares(i) > least.back() * (1 + 1e-9)) continue;
+      const Eigen::Vector3d offset = points.row(i) - points.row(point);
+      sum += offset;
+      moments += offset * offset.transpose();
+      count += 1;
+    }
+    solver.computeDirect(moments - sum * sum.transpose() / count);
+    if (solver.eigenvalues()(1) > kLine * solver.eigenvalues()(2) || wanted >= points.rows()) break;
+  }
+  return solver.eigenvectors().rightCols<2>().transpose();
+}
+
+}  // namespace
+
+Freedoms::Freedoms(const Sliders& sliders, Index landmarks, Index dim)
+    : on_curves(std::ssize(sliders.curves)), neighbours(landmarks, {-1, -1}) {
+  using std::to_string;
+  if (dim > 3) throw std::invalid_argument("landmarks slide in 2 or 3 dimensions only");
+  if (dim == 2 && !sliders.surfaces.empty()) {
+    throw std::invalid_argument("surface sliders need shapes in 3 dimensions");
+  }
+  const auto check = [&](Index point) {
+    if (point >= 0 && point < landmarks) return;
+    throw std::invalid_argument("the sliders name landmark " + to_string(point) +
+                                ", but the landmarks are numbered from 0 to " +
+                                to_string(landmarks - 1));
+  };
+  std::vector<bool> sliding(landmarks);
+  const auto add = [&](Index point, int ways) {
+    check(point);
+    if (sliding[point]) {
+      throw std::invalid_argument("landmark " + to_string(point) + " is a slider twice");
+    }
+    sliding[point] = true;
+    points.insert(points.end(), ways, point);
+  };
+  for (const auto& [before, slider, after] : sliders.curves) {
+    add(slider, 1);
+    check(before);
+    check(after);
+    if (before == slider || after == slider || before == after) {
+      throw std::invalid_argument("slider " + to_string(slider) + " needs two other landmarks");
+    }
+    neighbours[slider] = {before, after};
+  }
+  for (const Index slider : sliders.surfaces) add(slider, 2);
+  if (points.empty()) throw std::invalid_argument("there are no sliders");
+}
+
+Tracks::Tracks(const Cloud& original, const Freedoms& freedoms)
+    : freedoms_(&freedoms),
+      original_(original),
+      points_(original),
+      directions_(freedoms.size(), 3),
+      offsets_(Vector::Zero(freedoms.size())),
+      ends_(offsets_) {
+  for (Index k = 0; k < freedoms.on_curves; ++k) place_on_curve(k);
+  for (Index k = freedoms.on_curves; k < freedoms.size(); k += 2) {
+    directions_.middleRows<2>(k) = tangent_plane(original, freedoms.points[k]);
+  }
+}
+
+Eigen::RowVector3d Tracks::chord(Index from, Index to) const {
+  return original_.row(to) - original_.row(from);
+}
+
+void Tracks::place_on_curve(Index freedom) {
+  const Index slider = freedoms_->points[freedom];
+  const bool forward = offsets_(freedom) >= 0;
+  const double sign = forward ? 1 : -1;
+  // Four points in the direction of travel. Rows of the table may run either way along one curve.
+  Index behind = freedoms_->neighbours[slider][forward ? 0 : 1], from = slider;
+  Index to = freedoms_->neighbours[slider][forward ? 1 : 0], ahead = -1;
+  double left = std::abs(offsets_(freedom)), length = 0;
+  for (Index walked = 0;; ++walked) {
+    const auto [first, second] = freedoms_->neighbours[to];
+    ahead = first == from ? second : (second == from ? first : -1);
+    length = chord(from, to).norm();
+    if (left <= length || ahead < 0 || walked == original_.rows()) break;
+    left -= length;
+    behind = std::exchange(from, std::exchange(to, ahead));
+  }
+  ends_(freedom) = left > length || (left == length && ahead < 0) ? sign : 0;
+  offsets_(freedom) -= sign * std::max(left - length, 0.0);
+  const double share = length > 0 ? std::min(left / length, 1.0) : 0;
+  points_.row(slider) = original_.row(from) + share * chord(from, to);
+  const Eigen::RowVector3d tangent = (1 - share) * chord(behind, to).normalized() +
+                                     share * chord(from, ahead < 0 ? to : ahead).normalized();
+  directions_.row(freedom) = sign * tangent.normalized();
+}
+
+Vector Tracks::advance(const Vector& steps) {
+  const Vector before = offsets_;
+  offsets_ += steps;
+  for (Index k = 0; k < freedoms_->on_curves; ++k) place_on_curve(k);
+  for (Index k = freedoms_->on_curves; k < steps.size(); ++k) {
+    points_.row(freedoms_->points[k]) += steps(k) * directions_.row(k);
+  }
+  return offsets_ - before;
+}
+
+}  // namespace shapemetric

@@ -1,0 +1,103 @@
+#include "statistics/bases.hpp"
+
+#include <algorithm>
+
+#include "statistics/rows.hpp"
+
+namespace shapemetric {
+namespace {
+
+// A column is spanned if no more than this share of its length is left.
+constexpr double kSpanned = 1e-9;
+
+}  // namespace
+
+Matrix extended(const Matrix& basis, const Matrix& columns, const Execution& execution,
+                Indices* kept) {
+  Eigen::MatrixXd result(columns.rows(), std::min(columns.rows(), basis.cols() + columns.cols()));
+  Index rank = basis.cols();
+  if (rank > 0) result.leftCols(rank) = basis;
+  for (Index j = 0; j < columns.cols() && rank < result.cols(); ++j) {
+    Vector column = columns.col(j);
+    const double length = column.norm();
+    if (length == 0) continue;
+    execution.poll();
+    // Gram-Schmidt. The second pass removes what rounding left of the first.
+    for (int pass = 0; pass < 2; ++pass) {
+      for (Index k = 0; k < rank; ++k) {
+        if (const double along = result.col(k).dot(column); along != 0) {
+          column -= along * result.col(k);
+        }
+      }
+    }
+    if (column.norm() <= kSpanned * length) continue;
+    result.col(rank++) = column.normalized();
+    if (kept != nullptr) kept->push_back(j);
+  }
+  return result.leftCols(rank);
+}
+
+CellBasis::CellBasis(const Matrix& design, const Indices& cells, const Execution& execution)
+    : spans_(design.rows()) {
+  std::vector<Indices> members(cells.empty() ? 1 : group_sizes(cells, design.rows()).size());
+  for (Index i = 0; i < design.rows(); ++i) members[cells.empty() ? 0 : cells[i]].push_back(i);
+  std::vector<Matrix> bases;
+  Index widest = 0;
+  for (const Indices& rows : members) {
+    bases.push_back(extended({}, reordered(design, rows), execution));
+    widest = std::max(widest, bases.back().cols());
+  }
+  entries_.setZero(design.rows(), widest);
+  for (std::size_t cell = 0; cell < members.size(); ++cell) {
+    const Matrix& basis = bases[cell];
+    for (Index i = 0; i < basis.rows(); ++i) {
+      spans_[members[cell][i]] = {size_, basis.cols()};
+      entries_.row(members[cell][i]).head(basis.cols()) = basis.row(i);
+    }
+    size_ += basis.cols();
+  }
+}
+
+Matrix CellBasis::project(const Matrix& rows, const Indices& places) const {
+  const Index width = rows.cols();
+  Matrix sums = Matrix::Zero(size_, width);
+  // The hot loop of every test. It reads the rows in their own order, which suits the cache.
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const Index place = places.empty() ? i : places[i];
+    const double* row = rows.data() + i * width;
+    for (Index k = 0; k < spans_[place].size; ++k) {
+      const double entry = entries_(place, k);
+      double* sum = sums.data() + (spans_[place].begin + k) * width;
+      for (Index j = 0; j < width; ++j) sum[j] += entry * row[j];
+    }
+  }
+  return sums;
+}
+
+Matrix CellBasis::expand(const Matrix& coordinates) const {
+  Matrix rows = Matrix::Zero(entries_.rows(), coordinates.cols());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index k = 0; k < spans_[i].size; ++k) {
+      rows.row(i) += entries_(i, k) * coordinates.row(spans_[i].begin + k);
+    }
+  }
+  return rows;
+}
+
+std::function<Matrix(const Matrix&)> CellBasis::shuffler(const Indices& places) const {
+  if (size_ * size_ > entries_.size()) {
+    return [this, &places](const Matrix& c) { return project(expand(c), places); };
+  }
+  Matrix overlap = Matrix::Zero(size_, size_);
+  for (Index i = 0; i < entries_.rows(); ++i) {
+    const Span from = spans_[i], to = spans_[places[i]];
+    for (Index j = 0; j < to.size; ++j) {
+      for (Index k = 0; k < from.size; ++k) {
+        overlap(to.begin + j, from.begin + k) += entries_(places[i], j) * entries_(i, k);
+      }
+    }
+  }
+  return [overlap = std::move(overlap)](const Matrix& c) { return product(overlap, c); };
+}
+
+}  // namespace shapemetric

@@ -1,0 +1,39 @@
+// Orthonormal bases of a design's columns.
+#pragma once
+
+#include "shapemetric/statistics/shuffles.hpp"
+
+namespace shapemetric {
+
+/// The orthonormal columns of `basis`, followed by what `columns` add to their span.
+/// `kept` receives the numbers of the columns that added something.
+Matrix extended(const Matrix& basis, const Matrix& columns, const Execution& execution,
+                Indices* kept = nullptr);
+
+/// B, (n, size): an orthonormal basis whose span holds the design, and whose every column lives in
+/// one cell. A row has one nonzero entry, and one more per covariate, however many levels the
+/// factors have, so a product with B is about as quick as adding up the rows.
+///
+/// P is a shuffle, given as `places`: the place to which each row goes.
+class CellBasis {
+ public:
+  CellBasis(const Matrix& design, const Indices& cells, const Execution& execution);
+
+  /// B' P Z. Without places, B' Z.
+  [[nodiscard]] Matrix project(const Matrix& rows, const Indices& places = {}) const;
+  /// B C.
+  [[nodiscard]] Matrix expand(const Matrix& coordinates) const;
+  /// The function that takes C to B' P B C. It refers to `places`.
+  [[nodiscard]] std::function<Matrix(const Matrix&)> shuffler(const Indices& places) const;
+
+ private:
+  struct Span {
+    Index begin = 0, size = 0;
+  };
+  Index size_ = 0;
+  /// For each row, where its nonzero entries stand, and their values.
+  std::vector<Span> spans_;
+  Matrix entries_;
+};
+
+}  // namespace shapemetric

@@ -1,0 +1,174 @@
+// What the species below a node say about its value x is a Gaussian, exp(-J x^2 / 2 + h x). Seen
+// from above a branch of length t, both J and h shrink by 1 / (1 + t J). A species with value y
+// gives its parent J = 1 / t and h = y / t.
+#include "shapemetric/statistics/phylogeny.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "statistics/rows.hpp"
+
+namespace shapemetric {
+namespace {
+
+// A tip's branch is given at least this share of the tree's height.
+constexpr double kShortestTip = 1e-10;
+
+}  // namespace
+
+Phylogeny::Phylogeny(Indices parents, Vector lengths, Indices tips, double lambda)
+    : parents_(std::move(parents)), tips_(std::move(tips)), lengths_(std::move(lengths)) {
+  const Index nodes = std::ssize(parents_);
+  if (nodes < 2 || lengths_.size() != nodes) {
+    throw std::invalid_argument("a tree needs a parent and a branch length for each node");
+  }
+  if (!(lambda >= 0 && lambda <= 1)) throw std::invalid_argument("lambda must be from 0 to 1");
+  heights_.setZero(nodes);
+  std::vector<bool> taken(nodes);
+  for (Index node = 1; node < nodes; ++node) {
+    const Index parent = parents_[node];
+    if (parent < 0 || parent >= node) throw std::invalid_argument("a node precedes its parent");
+    if (!(lengths_(node) >= 0 && std::isfinite(lengths_(node)))) {
+      throw std::invalid_argument("a branch of the tree has a negative or infinite length");
+    }
+    heights_(node) = heights_(parent) + lengths_(node);
+    taken[parent] = true;
+  }
+  if (heights_.maxCoeff() == 0) throw std::invalid_argument("the tree's branches have no length");
+  lengths_ *= lambda;
+  for (const Index tip : tips_) {
+    if (tip < 1 || tip >= nodes || taken[tip]) {
+      throw std::invalid_argument("each species needs a tip of its own");
+    }
+    taken[tip] = true;
+    lengths_(tip) =
+        std::max(lengths_(tip) + (1 - lambda) * heights_(tip), kShortestTip * heights_.maxCoeff());
+  }
+}
+
+void Phylogeny::check(const Matrix& values) const {
+  check_rows(values);
+  if (values.rows() != std::ssize(tips_)) throw std::invalid_argument("each tip needs one row");
+}
+
+// Row i is what the earlier species fail to predict of species i, over its standard deviation.
+Matrix Phylogeny::whiten(const Matrix& values) const {
+  check(values);
+  Vector precision = Vector::Zero(lengths_.size());
+  Matrix pull = Matrix::Zero(lengths_.size(), values.cols()), white(values.rows(), values.cols());
+  Eigen::RowVectorXd expected, gain;
+  Indices path;
+  for (Index i = 0; i < values.rows(); ++i) {
+    path.clear();
+    for (Index node = parents_[tips_[i]]; node != 0; node = parents_[node]) path.push_back(node);
+    expected.setZero(values.cols());
+    double variance = 0;
+    for (auto node = path.rbegin(); node != path.rend(); ++node) {
+      const double t = lengths_(*node), shrink = 1 / (1 + t * precision(*node));
+      expected = shrink * (expected + t * pull.row(*node));
+      variance = shrink * (shrink * variance + t);
+    }
+    const double branch = lengths_(tips_[i]);
+    if (variance + branch < 10 * kShortestTip * heights_.maxCoeff()) {
+      throw std::invalid_argument("species " + std::to_string(i) +
+                                  " is at distance 0 from another one, or from the root");
+    }
+    white.row(i) = (values.row(i) - expected) / std::sqrt(variance + branch);
+
+    double more = 1 / branch;
+    gain = values.row(i) / branch;
+    for (const Index node : path) {
+      const double t = lengths_(node), before = 1 / (1 + t * precision(node));
+      precision(node) += more;
+      const double after = 1 / (1 + t * precision(node));
+      pull.row(node) += gain;
+      gain = before * (gain - (t * more * after) * pull.row(node));
+      more *= before * after;
+    }
+  }
+  return white;
+}
+
+Matrix Phylogeny::ancestors(const Matrix& values) const {
+  check(values);
+  const Index nodes = lengths_.size();
+  Vector precision = Vector::Zero(nodes);
+  Matrix states = Matrix::Zero(nodes, values.cols());  // h on the way up
+  for (Index i = 0; i < values.rows(); ++i) {
+    precision(parents_[tips_[i]]) += 1 / lengths_(tips_[i]);
+    states.row(parents_[tips_[i]]) += values.row(i) / lengths_(tips_[i]);
+  }
+  const auto shrink = [&](Index node) { return 1 / (1 + lengths_(node) * precision(node)); };
+  for (Index node = nodes - 1; node > 0; --node) {
+    precision(parents_[node]) += shrink(node) * precision(node);
+    states.row(parents_[node]) += shrink(node) * states.row(node);
+  }
+  states.row(0) /= precision(0);
+  for (Index node = 1; node < nodes; ++node) {
+    states.row(node) =
+        shrink(node) * (states.row(parents_[node]) + lengths_(node) * states.row(node));
+  }
+  for (Index i = 0; i < values.rows(); ++i) states.row(tips_[i]) = values.row(i);
+  return states;
+}
+
+Matrix Phylogeny::times(const Matrix& values) const {
+  check(values);
+  const Index nodes = lengths_.size();
+  Matrix sums = Matrix::Zero(nodes, values.cols());
+  for (Index i = 0; i < values.rows(); ++i) sums.row(tips_[i]) = values.row(i);
+  for (Index node = nodes - 1; node > 0; --node) sums.row(parents_[node]) += sums.row(node);
+  sums.row(0).setZero();
+  for (Index node = 1; node < nodes; ++node) {
+    sums.row(node) = sums.row(parents_[node]) + lengths_(node) * sums.row(node);
+  }
+  return reordered(sums, tips_);
+}
+
+double Phylogeny::total_height() const {
+  double total = 0;
+  for (const Index tip : tips_) total += heights_(tip);
+  return total;
+}
+
+TestResult phylogenetic_signal(const Matrix& values, const Phylogeny& tree,
+                               const Shuffles& shuffles, const Execution& execution) {
+  const Index n = values.rows();
+  const Matrix ones = tree.whiten(Matrix::Ones(n, 1));
+  const double precision = ones.squaredNorm(), count = static_cast<double>(n);
+  const double expected = (tree.total_height() - count / precision) / (count - 1);
+  const Matrix centred = narrowed(centred_columns(values), execution);
+  const double total = centred.squaredNorm();
+  const auto k = [&](Index number) {
+    const Matrix white = tree.whiten(reordered(centred, shuffles.order(number, n)));
+    const double offset = inner_product(ones, white).squaredNorm() / (precision * precision);
+    return Vector::Constant(
+        1, (total + count * offset) / (white.squaredNorm() - precision * offset) / expected);
+  };
+  return run_tests(1, shuffles, seconds_for(30 * centred.size()), execution, k)[0];
+}
+
+PhylogeneticComponents phylogenetic_pca(const Matrix& values, const Phylogeny& tree,
+                                        PhylogeneticAxes method, const Execution& execution) {
+  using enum PhylogeneticAxes;
+  const Matrix states = tree.ancestors(values);
+  const bool generalised = method == gls || method == whitened;
+  PhylogeneticComponents result;
+  result.centre = values.colwise().mean();
+  if (generalised) result.centre = states.row(0);
+  const Matrix centred = values.rowwise() - result.centre;
+  Matrix decomposed = centred;
+  if (generalised) decomposed = tree.whiten(centred);
+  if (method == aligned) decomposed = tree.times(centred);
+
+  const Axes axes = singular_axes(decomposed, execution);
+  result.axes = axes.directions;
+  result.variances = axes.lengths.cwiseAbs2() / static_cast<double>(values.rows() - 1);
+  if (method == aligned) result.variances *= centred.squaredNorm() / decomposed.squaredNorm();
+  result.scores = product(method == whitened ? decomposed : centred, result.axes);
+  result.node_scores = tree.ancestors(result.scores);
+  return result;
+}
+
+}  // namespace shapemetric
