@@ -176,13 +176,13 @@ SlidShapes slide_landmarks(const Shapes& shapes, const Sliders& sliders,
 
   SlidShapes result;
   Cloud reference = mean.points();
-  while (!result.converged && result.iterations < options.max_iterations) {
-    if (result.iterations++ > 0 && !fitted) {
-      reference = updated_reference(mean, freedoms, specimens, poses);
-    }
-    const Matrix energy = bending ? bending_energy(reference.leftCols(dim)) : Matrix();
-    Vector unrest(count);
+  Matrix energy;
+  Vector unrest(count);
+  bool moved = true;
+  while (!result.converged && result.iterations++ < options.max_iterations) {
+    if (moved && bending) energy = bending_energy(reference.leftCols(dim));
     parallel_for(count, seconds, execution, [&](Index i) {
+      if (!moved && unrest(i) <= options.tolerance) return;
       Specimen& specimen = specimens[i].value();
       if (bending) {
         specimen.unbend(energy, freedoms, keep_factors);
@@ -192,8 +192,12 @@ SlidShapes slide_landmarks(const Shapes& shapes, const Sliders& sliders,
       }
       unrest(i) = specimen.unrest;
     });
-    result.converged = (unrest.array() <= options.tolerance).all();
+    const Cloud next = fitted ? reference : updated_reference(mean, freedoms, specimens, poses);
+    moved = (next - reference).cwiseAbs().maxCoeff() > options.tolerance;
+    if (moved) reference = next;
+    result.converged = !moved && (unrest.array() <= options.tolerance).all();
   }
+  result.iterations = std::min(result.iterations, options.max_iterations);
 
   result.reference = reference.leftCols(dim);
   result.shapes = shapes;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace shapemetric {
 namespace {
@@ -12,6 +14,8 @@ constexpr Index kPlanePoints = 5;
 // Points whose second variance is below this share of the first lie along a line, as neighbours do
 // on a surface that was sampled in dense rows. They say nothing of the plane.
 constexpr double kLine = 0.02;
+// The cosine of the sharpest turn, 75 degrees, that a slider follows.
+constexpr double kCorner = 0.26;
 
 // Two orthonormal rows: the plane through a point and its nearest neighbours.
 Eigen::Matrix<double, 2, 3> tangent_plane(const Cloud& points, Index point) {
@@ -78,9 +82,16 @@ Tracks::Tracks(const Cloud& original, const Freedoms& freedoms)
       original_(original),
       points_(original),
       directions_(freedoms.size(), 3),
+      corners_(original.rows()),
       offsets_(Vector::Zero(freedoms.size())),
       ends_(offsets_) {
-  for (Index k = 0; k < freedoms.on_curves; ++k) place_on_curve(k);
+  for (Index k = 0; k < freedoms.on_curves; ++k) {
+    const Index slider = freedoms.points[k];
+    const auto [before, after] = freedoms.neighbours[slider];
+    const Eigen::RowVector3d in = chord(before, slider), out = chord(slider, after);
+    corners_[slider] = in.dot(out) < kCorner * in.norm() * out.norm();
+    directions_.row(k) = chord(before, after).normalized();
+  }
   for (Index k = freedoms.on_curves; k < freedoms.size(); k += 2) {
     directions_.middleRows<2>(k) = tangent_plane(original, freedoms.points[k]);
   }
@@ -101,6 +112,7 @@ void Tracks::place_on_curve(Index freedom) {
   for (Index walked = 0;; ++walked) {
     const auto [first, second] = freedoms_->neighbours[to];
     ahead = first == from ? second : (second == from ? first : -1);
+    if (corners_[to]) ahead = -1;
     length = chord(from, to).norm();
     if (left <= length || ahead < 0 || walked == original_.rows()) break;
     left -= length;
@@ -118,9 +130,13 @@ void Tracks::place_on_curve(Index freedom) {
 Vector Tracks::advance(const Vector& steps) {
   const Vector before = offsets_;
   offsets_ += steps;
-  for (Index k = 0; k < freedoms_->on_curves; ++k) place_on_curve(k);
-  for (Index k = freedoms_->on_curves; k < steps.size(); ++k) {
-    points_.row(freedoms_->points[k]) += steps(k) * directions_.row(k);
+  for (Index k = 0; k < steps.size(); ++k) {
+    const Index slider = freedoms_->points[k];
+    if (k < freedoms_->on_curves && !corners_[slider]) {
+      place_on_curve(k);
+    } else {
+      points_.row(slider) += steps(k) * directions_.row(k);
+    }
   }
   return offsets_ - before;
 }

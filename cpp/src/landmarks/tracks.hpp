@@ -1,6 +1,9 @@
 // Where a specimen's semilandmarks may go.
 #pragma once
 
+#include <array>
+#include <vector>
+
 #include "shapemetric/landmarks/sliding.hpp"
 
 namespace shapemetric {
@@ -44,6 +47,8 @@ class Tracks {
 
   const Freedoms* freedoms_;
   Cloud original_, points_, directions_;
+  /// For each landmark, whether its curve turns sharply there.
+  std::vector<bool> corners_;
   /// How far each freedom has gone, and -1 or 1 for those that have reached an end.
   Vector offsets_, ends_;
 };
