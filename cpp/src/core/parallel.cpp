@@ -8,12 +8,17 @@
 #include <future>
 #include <limits>
 #include <mutex>
+#include <system_error>
 #include <thread>
+#include <vector>
 
 #include "core/cpu_quota.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
+#endif
+#ifndef _WIN32
+#include <unistd.h>
 #endif
 
 namespace shapemetric {
@@ -84,18 +89,51 @@ class Job {
   Index error_begin_ = 0;
 };
 
-// OpenMP keeps a team for each thread that started one, and that team is gone after fork().
-// Starting from a fresh thread leaves none behind, and frees the caller to poll.
-//
-// The thread must be joined. As it exits, LLVM's OpenMP takes a global lock to retire its team, and
-// a fork() just then leaves the lock held in the child. libc++'s std::async does not join.
+#ifdef _WIN32
+bool is_forked() {
+  return false;
+}
+#else
+const pid_t kFirstProcess = getpid();
+
+bool is_forked() {
+  return getpid() != kFirstProcess;
+}
+#endif
+
+// Set on the threads of a job, so that a loop inside it runs inline.
+thread_local bool in_job = false;
+
+// LLVM's OpenMP keeps idle workers in a pool, and after fork() waits for ever on those that the
+// child lacks. It would reset the pool, but importing scikit-learn turns that off
+// (KMP_INIT_AT_FORK). So a forked process starts threads of its own.
+void work_on_threads(Job& job, int threads) {
+  const auto work = [&job] {
+    in_job = true;
+    job.work();
+  };
+  if (!is_forked()) {
+#pragma omp parallel num_threads(threads)
+    work();
+    return;
+  }
+  std::vector<std::thread> others;
+  try {
+    while (std::ssize(others) < threads - 1) others.emplace_back(work);
+  } catch (const std::system_error&) {  // Fewer threads give the same result.
+  }
+  work();
+  for (std::thread& other : others) other.join();
+}
+
+// The team starts from a fresh thread, which frees the caller to poll, and leaves no team behind on
+// the caller's thread for another library's OpenMP code to find broken after fork().
 void run_team(Index count, Index chunk, int threads, const Execution& execution, const Body& body) {
   Job job(count, chunk, body);
   std::promise<void> finished;
   const std::future<void> team = finished.get_future();
   std::thread leader([&] {
-#pragma omp parallel num_threads(threads)
-    job.work();
+    work_on_threads(job, threads);
     finished.set_value();
   });
   try {
@@ -132,7 +170,7 @@ void parallel_for(Index count, double seconds_each, const Execution& execution, 
   seconds_each = std::max(seconds_each, 1e-9);
   const auto chunk = std::max<Index>(1, static_cast<Index>(kChunkSeconds / seconds_each));
 #ifdef _OPENMP
-  if (omp_in_parallel()) return run_inline(count, chunk, {}, body);
+  if (in_job || omp_in_parallel()) return run_inline(count, chunk, {}, body);
   // More threads than a few for each core only risk the system's limit.
   const Index wanted = execution.threads > 0 ? execution.threads : available_threads();
   const auto threads = static_cast<int>(

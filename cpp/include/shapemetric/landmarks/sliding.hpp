@@ -18,8 +18,8 @@ enum class SlidingCriterion {
 
 struct Sliders {
   /// Rows of (before, slider, after). A slider stays on the polygon through its curve's original
-  /// points, between the nearest fixed landmarks or corners. At a corner, where the polygon turns by
-  /// over 75 degrees and says little of the curve, the slider keeps to its tangent.
+  /// points, between the nearest fixed landmarks or corners. At a corner, where the polygon turns
+  /// by over 75 degrees and says little of the curve, the slider keeps to its tangent.
   std::vector<std::array<Index, 3>> curves = {};
   /// In 3D. A slider stays in the plane that fits its original place and 4 nearest neighbours.
   std::vector<Index> surfaces = {};
