@@ -19,6 +19,7 @@ __all__ = [
     "CurveSetMetric",
     "CustomMetric",
     "ElasticMetric",
+    "LinearModel",
     "MeanShape",
     "Metric",
     "NotSupportedError",
@@ -36,10 +37,20 @@ __all__ = [
     "distributed",
     "estimate_missing",
     "facial_curves",
+    "find_outliers",
+    "from_masks",
+    "linear_model",
     "load",
+    "measure",
+    "modularity",
     "permutation_test",
+    "phylogenetic_pca",
+    "phylogenetic_signal",
     "plot",
     "read",
+    "slide_landmarks",
+    "symmetry",
+    "two_block_pls",
     "write",
 ]
 
@@ -53,7 +64,19 @@ if _typing.TYPE_CHECKING:
     from shapemetric.estimators.pca import ShapePCA
     from shapemetric.estimators.saving import load
     from shapemetric.faces import facial_curves
-    from shapemetric.io import read, write
+    from shapemetric.io import from_masks, read, write
+    from shapemetric.statistics import (
+        LinearModel,
+        find_outliers,
+        linear_model,
+        modularity,
+        phylogenetic_pca,
+        phylogenetic_signal,
+        slide_landmarks,
+        symmetry,
+        two_block_pls,
+    )
+    from shapemetric.statistics.measurements import measure
     from shapemetric.statistics.missing import estimate_missing
     from shapemetric.statistics.permutation import PermutationTest, permutation_test
 else:
@@ -70,23 +93,19 @@ else:
         "facial_curves": "faces",
         "load": "estimators.saving",
         "permutation_test": "statistics.permutation",
-        "read": "io",
         "from_masks": "io",
-        "measure": "statistics.measurements",
-        **dict.fromkeys(
-            (
-                "LinearModel",
-                "find_outliers",
-                "linear_model",
-                "modularity",
-                "phylogenetic_signal",
-                "slide_landmarks",
-                "symmetry",
-                "two_block_pls",
-            ),
-            "statistics",
-        ),
+        "read": "io",
         "write": "io",
+        "measure": "statistics.measurements",
+        "LinearModel": "statistics",
+        "find_outliers": "statistics",
+        "linear_model": "statistics",
+        "modularity": "statistics",
+        "phylogenetic_pca": "statistics",
+        "phylogenetic_signal": "statistics",
+        "slide_landmarks": "statistics",
+        "symmetry": "statistics",
+        "two_block_pls": "statistics",
     }
 
     def _deferred(module: str, name: str) -> object:

@@ -48,8 +48,8 @@ class Variable:
 
 def parse(formula: str, table: pd.DataFrame) -> tuple[list[list[str]], dict[str, Variable]]:
     """Each term as its variables' names, main effects first, and the variables."""
-    from formulaic import Formula  # type: ignore[import-untyped]
-    from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
+    from formulaic import Formula
+    from formulaic.errors import FormulaicError
 
     if not isinstance(formula, str) or not formula.strip():
         raise ValueError(f"formula must be text such as 'log_size + species', not {formula!r}")
