@@ -1,7 +1,8 @@
 """Face recognition from radial curves, against rigid ICP.
 
-With a data folder the faces come from the ICT morphable model (face_model_ict.npz); without one
-they are the library's generated surfaces. Either way they are synthetic.
+With a data folder the faces come from the ICT morphable model (face_model_ict.npz), which takes
+some minutes; without one they are the library's generated surfaces. Either way they are synthetic.
+Real scans in the folder's faces/ are compared as well.
 """
 
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from common import Row, best_time, parser, report
@@ -17,7 +19,7 @@ from scipy.spatial.transform import Rotation
 from sklearn.metrics import roc_curve
 from threadpoolctl import threadpool_limits
 
-from shapemetric import CurveSetMetric, ElasticMetric, ShapeIndex, facial_curves
+from shapemetric import CurveSetMetric, ElasticMetric, FaceMetric, Metric, ShapeIndex, facial_curves
 from shapemetric.datasets import make_face
 from shapemetric.faces import find_face
 from shapemetric.support.arrays import FloatArray, IntArray
@@ -27,8 +29,10 @@ Mesh = tuple[FloatArray, IntArray]
 #: An identity's mesh in millimetres; with a generator, under a random expression.
 Model = Callable[[int, np.random.Generator | None], Mesh]
 
-CONDITIONS = "neutral", "expression", "cut"
-RANKS = 1, 2, 3, 5, 10, 20
+CONDITIONS = "neutral", "expression", "cut", "noise"
+RANKS = 1, 2, 5, 20
+#: The millimetres in a unit of those real scans that are not in millimetres.
+UNITS = {"vtk": 1000, "infinite_scan": 520}
 ICP_POINTS, ICP_RADIUS, ICP_KEPT = 256, 75.0, 0.8
 
 
@@ -51,6 +55,15 @@ def generated_model(identity: int, rng: np.random.Generator | None) -> Mesh:
     return make_face(identity, expression=0 if rng is None else rng.uniform(0, 0.7))
 
 
+def real_scans(folder: Path) -> dict[str, dict[str, Any]]:
+    """Each scan's arrays by its name, with the vertices and the nose tip in millimetres."""
+    scans = {path.stem: dict(np.load(path)) for path in sorted(folder.glob("*.npz"))}
+    for name, scan in scans.items():
+        for key in "vertices", "nose_tip":
+            scan[key] = UNITS.get(name, 1) * scan[key].astype(np.float64)
+    return scans
+
+
 def probe(model: Model, identity: int, condition: str) -> Mesh:
     rng = np.random.default_rng([identity, 1 + CONDITIONS.index(condition)])
     vertices, triangles = model(identity, rng if condition == "expression" else None)
@@ -59,7 +72,9 @@ def probe(model: Model, identity: int, condition: str) -> Mesh:
         triangles = (np.cumsum(kept) - 1)[triangles[kept[triangles].all(axis=1)]]
         vertices = vertices[kept]
     pose = Rotation.from_euler("xyz", rng.uniform(-20, 20, 3), degrees=True)
-    vertices = pose.apply(vertices) + rng.normal(0, 0.2, vertices.shape)
+    vertices = pose.apply(vertices) + rng.normal(
+        0, 1 if condition == "noise" else 0.2, vertices.shape
+    )
     order = rng.permutation(len(vertices))
     return vertices[order], np.argsort(order)[triangles]
 
@@ -69,6 +84,7 @@ class Scan:
     """What each method keeps of a mesh. ICP starts from the pose that the curves were cut in."""
 
     curves: FloatArray
+    partial: FloatArray
     centres: FloatArray
     normals: FloatArray
     sample: FloatArray
@@ -83,9 +99,12 @@ class Scan:
         chances = areas * (distances < ICP_RADIUS)
         picks = np.random.default_rng(0).choice(len(areas), ICP_POINTS, p=chances / chances.sum())
         near = (distances < 1.2 * ICP_RADIUS) & (areas > 0)
-        return cls(
-            facial_curves(*mesh), centres[near], normals[near] / areas[near, None], centres[picks]
-        )
+        whole, partial = (facial_curves(*mesh, partial_curves=kept) for kept in (False, True))
+        return cls(whole, partial, centres[near], normals[near] / areas[near, None], centres[picks])
+
+
+Matcher = Callable[[list[Scan]], FloatArray]
+Method = Callable[[list[Scan]], Matcher]
 
 
 def icp_distances(samples: FloatArray, target: Scan, rounds: int) -> FloatArray:
@@ -128,6 +147,72 @@ def accuracy(distances: FloatArray) -> Row:
     return row
 
 
+def all_methods(icp_rounds: int, references: int) -> dict[str, Method]:
+    """Each takes a gallery, and gives the function from probes to their distances to it."""
+
+    def exact(metric: Metric, kept: str) -> Method:
+        return lambda gallery: (
+            lambda probes: metric.pairwise(
+                [getattr(scan, kept) for scan in probes],
+                [getattr(scan, kept) for scan in gallery],
+                incomparable="inf",
+            )
+        )
+
+    def indexed(gallery: list[Scan]) -> Matcher:
+        index = ShapeIndex(FaceMetric(), n_references=references, random_state=0)
+        index.fit([scan.curves for scan in gallery])
+        k = min(max(RANKS), len(gallery))
+        return lambda probes: as_matrix(index.search([s.curves for s in probes], k), len(gallery))
+
+    def icp(gallery: list[Scan]) -> Matcher:
+        def distances(probes: list[Scan]) -> FloatArray:
+            samples = np.array([scan.sample for scan in probes])
+            with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count(None)) as pool:
+                columns = pool.map(lambda scan: icp_distances(samples, scan, icp_rounds), gallery)
+                return np.column_stack(list(columns))
+
+        return distances
+
+    return {
+        "FaceMetric": exact(FaceMetric(), "curves"),
+        "FaceMetric, partial curves": exact(FaceMetric(), "partial"),
+        "FaceMetric, index": indexed,
+        "CurveSetMetric": exact(CurveSetMetric(ElasticMetric(closed=False)), "curves"),
+        "rigid ICP": icp,
+    }
+
+
+def synthetic_rows(model: Model, identities: range, methods: dict[str, Method]) -> list[Row]:
+    gallery = [Scan.of(model(identity, None)) for identity in identities]
+    matchers = {name: method(gallery) for name, method in methods.items()}
+    rows = []
+    for condition in CONDITIONS:
+        probes = [Scan.of(probe(model, identity, condition)) for identity in identities]
+        for name, matcher in matchers.items():
+            start = time.process_time()
+            distances = matcher(probes)
+            cost = {"CPU ms per pair": 1e3 * (time.process_time() - start) / distances.size}
+            rows.append({"probes": condition, "method": name} | accuracy(distances) | cost)
+    return rows
+
+
+def real_rows(folder: Path, methods: dict[str, Method]) -> list[Row]:
+    """Each subject's most complete scan is enrolled, and the others are the probes."""
+    files = real_scans(folder)
+    scans = {name: Scan.of((f["vertices"], f["triangles"])) for name, f in files.items()}
+    by_completeness = sorted(scans, key=lambda name: np.isfinite(scans[name].curves).sum())
+    enrolled = {str(files[name]["subject"]): name for name in by_completeness}
+    probes = [name for name in scans if name not in enrolled.values()]
+    same = np.array([[files[name]["subject"] == who for who in enrolled] for name in probes])
+    rows = []
+    for title, method in methods.items():
+        distances = method([scans[n] for n in enrolled.values()])([scans[n] for n in probes])
+        margins = np.where(same, np.inf, distances).min(axis=1) / distances[same]
+        rows.append({"method": title} | dict(zip(probes, margins.tolist(), strict=True)))
+    return rows
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--identities", type=int, help="default: 200, or 40 without data")
@@ -140,45 +225,16 @@ def main() -> None:
     size = arguments.identities or (40 if data is None else 200)
     identities = range(arguments.first, arguments.first + size)
 
-    metric = CurveSetMetric(ElasticMetric(closed=False))
-    gallery = [Scan.of(model(identity, None)) for identity in identities]
-    enrolled = [scan.curves for scan in gallery]
-    index = ShapeIndex(metric, n_references=arguments.references, random_state=0).fit(enrolled)
-
-    def icp(probes: list[Scan]) -> FloatArray:
-        samples = np.array([scan.sample for scan in probes])
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
-            columns = pool.map(lambda s: icp_distances(samples, s, arguments.icp_rounds), gallery)
-            return np.column_stack(list(columns))
-
-    def search(probes: list[Scan], k: int, **how: int) -> FloatArray:
-        return as_matrix(index.search([scan.curves for scan in probes], min(k, size), **how), size)
-
-    threads = thread_count(None)
-    methods: dict[str, Callable[[list[Scan]], FloatArray]] = {
-        "exact": lambda probes: metric.pairwise([scan.curves for scan in probes], enrolled),
-        "embedding": lambda probes: search(probes, size, rerank=0),
-        "re-ranked index": lambda probes: search(probes, max(RANKS)),
-        "rigid ICP": icp,
+    methods = all_methods(arguments.icp_rounds, arguments.references)
+    tables = {
+        f"{size} synthetic identities, in percent": synthetic_rows(model, identities, methods)
     }
-    rows = []
-    for condition in CONDITIONS:
-        probes = [Scan.of(probe(model, identity, condition)) for identity in identities]
-        for name, method in methods.items():
-            start = time.process_time()
-            distances = method(probes)
-            cost = {"CPU ms a probe": 1e3 * (time.process_time() - start) / size}
-            rows.append({"probes": condition, "method": name} | accuracy(distances) | cost)
-
+    if data is not None and (data / "faces").is_dir():
+        title = "Real scans: the best impostor's distance over the genuine one; above 1 is rank 1"
+        tables[title] = real_rows(data / "faces", methods)
     meshes = [probe(model, identity, "neutral") for identity in identities[:10]]
-    seconds = {
-        "curves of a face": best_time(lambda: [facial_curves(*mesh) for mesh in meshes]),
-        "comparing two faces": best_time(
-            lambda: [metric.distance(curves, enrolled[-1]) for curves in enrolled[:10]]
-        ),
-    }
-    speed = [{"step": step, "ms": 1e3 * total / len(meshes)} for step, total in seconds.items()]
-    tables = {f"{size} synthetic identities, in percent": rows, "One thread": speed}
+    seconds = best_time(lambda: [facial_curves(*mesh) for mesh in meshes])
+    tables["One thread"] = [{"step": "curves of a face", "ms": 1e3 * seconds / len(meshes)}]
     report("faces", tables, arguments.output)
 
 

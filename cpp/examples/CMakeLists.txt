@@ -9,13 +9,13 @@ else()
   find_package(shapemetric 0.1 REQUIRED)
 endif()
 
-foreach(program compare_curves search_index learn_metric index_tool)
+foreach(program compare_curves compare_faces search_index learn_metric index_tool)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE shapemetric::shapemetric)
 endforeach()
 
 enable_testing()
-foreach(program compare_curves search_index learn_metric)
+foreach(program compare_curves compare_faces search_index learn_metric)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()
 

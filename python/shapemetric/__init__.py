@@ -8,6 +8,7 @@ from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.custom import CustomMetric
 from shapemetric.metrics.elastic import ElasticMetric, StraightenedPath
+from shapemetric.metrics.face import FaceMetric
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.metrics.results import Alignment, MeanShape
 from shapemetric.shapes import Shapes
@@ -19,6 +20,7 @@ __all__ = [
     "CurveSetMetric",
     "CustomMetric",
     "ElasticMetric",
+    "FaceMetric",
     "LinearModel",
     "MeanShape",
     "Metric",

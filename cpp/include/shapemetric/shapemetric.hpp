@@ -6,6 +6,7 @@
 #include "shapemetric/curves/elastic_metric.hpp"
 #include "shapemetric/curves/kernels.hpp"
 #include "shapemetric/curves/masks.hpp"
+#include "shapemetric/faces/face_metric.hpp"
 #include "shapemetric/faces/facial_curves.hpp"
 #include "shapemetric/landmarks/handedness.hpp"
 #include "shapemetric/landmarks/metric_learner.hpp"

@@ -70,6 +70,9 @@ struct Frame {
   [[nodiscard]] Frame then(const Frame& inner) const {
     return {place(inner.origin), axes * inner.axes, scale * inner.scale};
   }
+  [[nodiscard]] Frame inverse() const {
+    return {local(Vector3d::Zero()), axes.transpose(), 1 / scale};
+  }
   [[nodiscard]] Frame moved(const Step& step) const {
     return then({step.segment<3>(3), rotation(step.head<3>()), std::exp(step[6])});
   }

@@ -115,8 +115,10 @@ Face locate(const Mesh& mesh, const std::optional<Vector3d>& tip, bool upright,
   if (below(kLikely)) {
     const Face& expected = tip ? search.best() : in_front;
     if (is_plausible(expected.comparison, tip || upright)) return expected;
-    // The face may be a small part of the scan, such as a room or a whole body.
-    search.look(upright ? std::vector<View>{{.pixels = 300}} : views_all_round(300), 12);
+    // The face may be a small part of a large scan, such as a room or a whole body.
+    if (mesh.triangles.size() > 10'000) {
+      search.look(upright ? std::vector<View>{{.pixels = 300}} : views_all_round(300), 12);
+    }
   }
 
   if (below(kLikely)) {

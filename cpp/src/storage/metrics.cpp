@@ -5,6 +5,7 @@
 
 #include "shapemetric/curves/curve_set_metric.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
+#include "shapemetric/faces/face_metric.hpp"
 #include "shapemetric/landmarks/procrustes_metric.hpp"
 #include "shapemetric/storage/saving.hpp"
 
@@ -22,6 +23,7 @@ std::shared_ptr<const Metric> make_metric(const std::string& class_name, Paramet
   static const std::map<std::string, std::shared_ptr<const Metric> (*)(Parameters)> kMetrics = {
       {"CurveSetMetric", make<CurveSetMetric>},
       {"ElasticMetric", make<ElasticMetric>},
+      {"FaceMetric", make<FaceMetric>},
       {"ProcrustesMetric", make<ProcrustesMetric>},
   };
   if (!kMetrics.contains(class_name)) {

@@ -21,9 +21,7 @@ _OPTIONS = "nose_tip", "pose", "radius", "n_curves", "n_points", "smoothing", "p
 def read_face(path: Path, options: Options) -> Shapes:
     """The curves of the face that a file shows."""
     vertices, triangles = read_mesh(path)
-    given = {
-        name: value for name in _OPTIONS if (value := getattr(options, name, None)) is not None
-    }
+    given = {name: value for name in _OPTIONS if (value := getattr(options, name)) is not None}
     if np.size(given.get("pose", [])) == 9:
         given["pose"] = np.reshape(given["pose"], (3, 3))
     try:
