@@ -46,11 +46,19 @@ def groups_from(arguments: argparse.Namespace, shapes: "Shapes") -> Any:
     """Each shape's value in the column that ``--groups`` names, or None without that flag."""
     if arguments.groups is None:
         return None
-    columns = {"name": shapes.names, **shapes.metadata}
-    folded = {name.casefold(): values for name, values in columns.items()}
-    groups = columns.get(arguments.groups, folded.get(arguments.groups.strip().casefold()))
-    if groups is None:
-        raise ValueError(
-            f"there is no column {arguments.groups!r} to group by, only {', '.join(columns)}"
-        )
-    return groups
+    return column_from(shapes, arguments.groups, "--groups")
+
+
+def column_from(shapes: "Shapes", name: str, flag: str) -> Any:
+    """Each shape's value in the column that ``flag`` names, however that is spelled."""
+    return shapes.columns[column_named(shapes, name, flag)]
+
+
+def column_named(shapes: "Shapes", name: str, flag: str) -> str:
+    from shapemetric.statistics.variables import column_name
+
+    try:
+        return column_name(name, shapes.columns)
+    except ValueError:
+        known = ", ".join(shapes.columns)
+        raise ValueError(f"{flag}: there is no column {name!r} to group by, only {known}") from None

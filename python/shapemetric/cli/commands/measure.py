@@ -1,0 +1,119 @@
+"""``shapemetric measure``: a table with one row per shape."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.labelled import column_named
+from shapemetric.cli.options import (
+    Subparsers,
+    add_jobs_option,
+    add_metric_options,
+    metric_from,
+    show_progress,
+)
+from shapemetric.cli.output import write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from shapemetric.shapes import Shapes
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "measure",
+        help="measure each shape, and score or cluster them",
+        description="Print one row per shape: its source, object number, position and metadata; "
+        "its area, perimeter, circularity, solidity and elongation, in the image's units; and on "
+        "request its scores, its cluster and how unusual it is.",
+    )
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="TABLE",
+        help="CSV, or .geojson for QuPath (default: standard output)",
+    )
+    for flag, usual, what in ("--scores", 5, "principal scores"), ("--clusters", 5, "clusters"):
+        parser.add_argument(
+            flag,
+            type=int,
+            nargs="?",
+            const=usual,
+            default=0,
+            metavar="N",
+            help=f"add N {what} of shape ({usual} if N is left out)",
+        )
+    parser.add_argument("--unusual", action="store_true", help="add how unusual each shape is")
+    parser.add_argument(
+        "--shares",
+        metavar="COLUMN",
+        help="in place of the shapes, print each cluster's share for each value of this column",
+    )
+    parser.add_argument(
+        "--units",
+        metavar="COLUMN",
+        help="with --shares, the replicates, such as wells: print each, and average over them",
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the clusters (0)")
+    add_jobs_option(parser)
+    add_metric_options(parser)
+    add_input_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from shapemetric.statistics.measurements import measure
+
+    as_geojson = Path(arguments.output or "").suffix.lower() == ".geojson"
+    if arguments.units and not arguments.shares:
+        raise ValueError("--units needs --shares COLUMN")
+    if arguments.shares and (as_geojson or not arguments.clusters):
+        raise ValueError("--shares needs --clusters N, and writes a table, not GeoJSON")
+    shapes = read_inputs(arguments.inputs, arguments)
+    by, units = (
+        name and column_named(shapes, name, flag)
+        for name, flag in ((arguments.shares, "--shares"), (arguments.units, "--units"))
+    )
+    table = measure(
+        shapes,
+        metric_from(arguments, shapes),
+        scores=arguments.scores,
+        clusters=arguments.clusters,
+        unusual=arguments.unusual,
+        random_state=arguments.seed,
+        n_jobs=arguments.jobs,
+        progress=show_progress(),
+    )
+    if as_geojson:
+        _write_geojson(arguments.output, shapes, table)
+        return
+    table = table.reset_index(allow_duplicates=True)
+    if by:
+        table = _shares(table, by, units)
+    cells = table.astype(object).where(table.notna(), "")
+    write_csv(table.columns, cells.itertuples(index=False), arguments.output)
+
+
+def _write_geojson(path: str, shapes: "Shapes", table: "pd.DataFrame") -> None:
+    from shapemetric.io import write
+
+    # The writer takes the label and the place in the image from the shapes themselves.
+    columns = table.drop(columns=["label", *shapes.sources], errors="ignore")
+    write(path, shapes.with_points(shapes, metadata=dict(columns.items())))
+
+
+def _shares(table: "pd.DataFrame", by: str, units: str | None) -> "pd.DataFrame":
+    """A row per value of ``by`` and then, with ``units``, a row per unit."""
+    import pandas as pd
+
+    from shapemetric.statistics.clusters import cluster_shares
+
+    groups = cluster_shares(table, by, units).reset_index()
+    if units in (None, by):
+        return groups
+    each = cluster_shares(table, [by, units]).reset_index().assign(n_units=1)
+    groups.insert(1, units, "(all)")
+    return pd.concat([groups, each])
