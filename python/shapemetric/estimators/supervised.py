@@ -1,7 +1,10 @@
 """What the classifiers share: classes, and a metric that is given or learned."""
 
+import traceback
+import warnings
 from typing import Any, ClassVar, Self
 
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, clone
 
@@ -9,7 +12,8 @@ from shapemetric.estimators.base import ShapeEstimator, arranged
 from shapemetric.estimators.fields import Fields
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.metrics.base import Metric
-from shapemetric.support.arrays import Collection, IntArray, reusable
+from shapemetric.shapes import identity_of
+from shapemetric.support.arrays import Collection, FloatArray, IntArray, reusable
 from shapemetric.support.labels import encode_classes, labels_of
 
 
@@ -30,7 +34,19 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
         labels = labels_of(X, y)
         if labels is None:
             raise ValueError("the shapes have no labels: pass y, with one class a shape")
+        if y is None and _is_cross_validating():
+            warnings.warn(
+                "scikit-learn was given no y, so it cannot balance its folds: where the shapes are "
+                "sorted by class, the scores are far too low. Pass y=shapes.labels",
+                stacklevel=2,
+            )
         return float(super().score(X, labels, sample_weight))
+
+    def predict_table(self, X: Collection) -> pd.DataFrame:
+        """One row per shape, under its name: the ``predicted`` class and its ``probability``."""
+        probabilities = self.predict_proba(X)
+        predicted = self.classes_[probabilities.argmax(axis=1)]
+        return prediction_table(X, predicted, probability=probabilities.max(axis=1))
 
     def _fit_metric(self, X: Collection, y: ArrayLike | None) -> tuple[Collection, IntArray]:
         """Start a fit with ``metric_``, ``learner_`` and ``classes_``. Gives shapes and classes."""
@@ -75,3 +91,15 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
             inner = ProcrustesMetricLearner._fields_from_format_1(inner)
             learner = ProcrustesMetricLearner._from_fields(inner | {"metric": fields["metric"]})
         return super()._fields_from_format_1(fields) | {"learner_": learner}
+
+
+def prediction_table(X: Collection, predicted: NDArray[Any], **more: FloatArray) -> pd.DataFrame:
+    shapes = identity_of(X)
+    names = [str(i) for i in range(len(predicted))] if shapes is None else shapes.names
+    return pd.DataFrame({"predicted": predicted, **more}, index=pd.Index(names, name="name"))
+
+
+def _is_cross_validating() -> bool:
+    """scikit-learn tells an estimator nothing of who asks for its score, so look at the callers."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("sklearn.model_selection") for module in modules)
