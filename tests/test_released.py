@@ -12,13 +12,30 @@ import shapemetric as sm
 from tests.saved.make import FOLDER, HOUSES, METRICS, SAVED, WEIGHTED, answers, shapes_of
 
 VERSIONS = sorted(int(path.suffix[2:]) for path in FOLDER.glob("pickles.v*"))
+SEARCHED = "ElasticMetric", "CurveSetMetric", "NystromEmbedding", "ShapeIndex"
 
 
 def assert_answers_as_recorded(loaded, case, version):
-    with np.load(FOLDER / f"answers.v{version}.npz") as recorded:
+    found = answers(loaded, shapes_of(case))
+    with np.load(FOLDER / f"answers.v{version}.npz") as file:
+        recorded = file[case]
+    if version == 1 and case in SEARCHED:
+        assert_within_the_old_search(found, recorded, case)
+    else:
         # The elastic search and an index's coordinates are in single precision.
-        tolerance = 1e-6 if case in WEIGHTED else 1e-4
-        assert_allclose(answers(loaded, shapes_of(case)), recorded[case], rtol=0, atol=tolerance)
+        assert_allclose(found, recorded, rtol=0, atol=1e-6 if case in WEIGHTED else 1e-4)
+
+
+def assert_within_the_old_search(found, recorded, case):
+    """The search behind format 1's answers ended up to 3% above today's on these shapes."""
+    if case in METRICS:
+        assert (found <= 1.005 * recorded).all()
+    elif case == "ShapeIndex":
+        # Columns: two searches' distances and indices, then the stored shapes. Near-ties may swap.
+        assert_allclose(found[:, 12:], recorded[:, 12:], rtol=0, atol=1e-4)
+        assert_allclose(found[:, [0, 3, 9]], recorded[:, [0, 3, 9]], rtol=0, atol=1e-4)
+        found, recorded = (x[:, [1, 2, 6, 7, 8]] for x in (found, recorded))
+    assert_allclose(found, recorded, rtol=0, atol=0.015)
 
 
 @pytest.mark.parametrize("version", VERSIONS)

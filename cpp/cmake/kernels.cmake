@@ -1,25 +1,34 @@
-# The warp kernel, compiled once for each instruction set. dispatch.cpp picks one at run time.
+# The vector code, compiled once for each instruction set. src/core/dispatch.hpp picks at run time.
+set(warp_kernel ${CMAKE_CURRENT_SOURCE_DIR}/src/curves/kernel/kernel.cpp)
+set(procrustes_kernel ${CMAKE_CURRENT_SOURCE_DIR}/src/landmarks/closed_form_kernel.cpp)
+get_target_property(library_sources shapemetric SOURCES)
+list(REMOVE_ITEM library_sources ${warp_kernel} ${procrustes_kernel})
+set_target_properties(shapemetric PROPERTIES SOURCES "${library_sources}")
+if(NOT MSVC)
+  set_source_files_properties(${warp_kernel} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+  set_source_files_properties(${procrustes_kernel} PROPERTIES
+    COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
+endif()
+
 function(shapemetric_add_kernel name width)
   set(target shapemetric_kernel_${name})
-  add_library(${target} OBJECT src/curves/kernel/kernel.cpp)
+  add_library(${target} OBJECT ${warp_kernel} ${procrustes_kernel})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_definitions(${target} PRIVATE KERNEL_NAME=${name} KERNEL_WIDTH=${width})
   if(NOT MSVC)
-    target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast ${ARGN})
+    target_compile_options(${target} PRIVATE -Wall -Wextra ${ARGN})
   endif()
   target_sources(shapemetric PRIVATE $<TARGET_OBJECTS:${target}>)
-  string(TOUPPER ${name} upper)
-  set_property(SOURCE src/curves/kernel/dispatch.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-               SHAPEMETRIC_HAS_${upper})
 endfunction()
 
+# Ask the compiler what dispatch.hpp asks it, since the host's processor is not always the target's.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__GNUC__ "" SHAPEMETRIC_GNU_VECTORS)
+check_cxx_symbol_exists(__x86_64__ "" SHAPEMETRIC_X86_64)
 shapemetric_add_kernel(scalar 1)
-if(NOT MSVC AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+if(SHAPEMETRIC_GNU_VECTORS AND NOT MSVC)
   shapemetric_add_kernel(baseline 4)
-  # Ask the compiler, since the host's processor is not always the target's.
-  include(CheckCXXSymbolExists)
-  check_cxx_symbol_exists(__x86_64__ "" SHAPEMETRIC_X86_64)
   if(SHAPEMETRIC_X86_64)
     shapemetric_add_kernel(avx2 8 -mavx2 -mfma)
     shapemetric_add_kernel(avx512 16 -mavx512f -mfma)

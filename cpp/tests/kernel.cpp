@@ -62,7 +62,8 @@ TEST_CASE("the steps are the coprime pairs up to 6") {
 }
 
 TEST_CASE("lanes and bands solve the programme exactly") {
-  for (const Kernel* kernel : available_kernels()) {
+  for (const InstructionSet set : available_instruction_sets()) {
+    const Kernel& kernel = kernel_for<Kernel>(set);
     std::mt19937 random(1);
     for (const int dim : {2, 3, 4}) {
       for (const bool closed : {false, true}) {
@@ -70,7 +71,7 @@ TEST_CASE("lanes and bands solve the programme exactly") {
         constexpr int n = 8;
         const Points p = random_srvf(n, dim, random), q = random_srvf(n, dim, random);
         const Strip a(view(p), n, closed), b(view(q), n, closed);
-        Lanes lanes(*kernel, n, dim, closed, 1);
+        Lanes lanes(kernel, n, dim, closed ? n : 0, 1);
         lanes.load(a, b, 0);
         Eigen::MatrixXf matrix = Eigen::MatrixXf::Identity(dim, dim);
         lanes.matrices().rowwise() = Eigen::RowVectorXf::Map(matrix.data(), matrix.size());
@@ -86,7 +87,7 @@ TEST_CASE("lanes and bands solve the programme exactly") {
         }
         if (closed) continue;
         matrix.setIdentity();
-        Band(*kernel, n, dim, closed).improve(a, b, true, path, matrix.data());
+        Band(kernel, n, dim, closed).improve(a, b, {.all_steps = true}, path, matrix.data());
         CHECK(std::abs(matrix.trace() - best_warp(p, q, kAllSteps)) < 1e-5);
       }
     }
@@ -95,17 +96,16 @@ TEST_CASE("lanes and bands solve the programme exactly") {
 
 TEST_CASE("every kernel finds the scalar kernel's distances") {
   std::mt19937 random(2);
-  const auto kernels = available_kernels();
   for (const int n : {3, 17, 48, 100, 170}) {
     for (const int dim : {2, 3, 4}) {
       for (const bool closed : {false, true}) {
         const Points p = random_srvf(n, dim, random), q = random_srvf(n, dim, random);
         const ElasticOptions options{.closed = closed, .resolution = n, .reflection = true};
-        const double expected = best_match(view(p), view(q), options, *kernels.back()).distance;
-        for (const Kernel* kernel : kernels) {
-          CAPTURE(std::string(kernel->name));
-          CHECK(std::abs(best_match(view(p), view(q), options, *kernel).distance - expected) <
-                1e-4);
+        const double expected = best_match(view(p), view(q), options, Kernel::scalar).distance;
+        for (const InstructionSet set : available_instruction_sets()) {
+          CAPTURE(static_cast<int>(set));
+          CHECK(std::abs(best_match(view(p), view(q), options, kernel_for<Kernel>(set)).distance -
+                         expected) < 1e-4);
         }
       }
     }

@@ -1,8 +1,8 @@
 // What the elastic metric offers beyond the Metric interface.
 #include "common.hpp"
 #include "shapemetric/core/interruptible.hpp"
+#include "shapemetric/core/kernels.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
-#include "shapemetric/curves/kernels.hpp"
 
 namespace shapemetric::bindings {
 namespace {
@@ -23,6 +23,7 @@ void bind_curves(py::module_ module) {
 
   py::class_<ElasticMetric, Metric, std::shared_ptr<ElasticMetric>>(module, "ElasticMetric")
       .def("align", &ElasticMetric::align, ReleaseGil())
+      .def("match_part", &ElasticMetric::match_part, ReleaseGil())
       .def("straighten_path", &straighten_path, ReleaseGil());
 
   module.def("kernel_name", &kernel_name);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "match.hpp"
+#include "resample.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
 #include "srvf.hpp"
 
@@ -10,7 +11,10 @@ namespace shapemetric {
 
 Alignment ElasticMetric::align(const Shape& a, const Shape& b) const {
   const PreparedShapes pair = prepare({a, b});
-  return prepared_align(pair[0], pair[1]);
+  Alignment result = prepared_align(pair[0], pair[1]);
+  result.place(curves::resampled_placement(a.points, options_),
+               curves::resampled_placement(b.points, options_));
+  return result;
 }
 
 Alignment ElasticMetric::prepared_align(PreparedView a, PreparedView b) const {

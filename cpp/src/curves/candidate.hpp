@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "path.hpp"
+#include "effort.hpp"
+#include "grid.hpp"
 #include "shapemetric/core/rotation.hpp"
 #include "variants.hpp"
 
@@ -12,6 +14,10 @@ namespace shapemetric::curves {
 
 template <int Dim>
 using Square = Eigen::Matrix<double, Dim, Dim>;
+
+/// The kernel's matrices.
+template <int Dim>
+using FloatSquare = Eigen::Matrix<float, Dim, Dim, Eigen::RowMajor>;
 
 /// The best rotation that the variant and the options allow for this covariance.
 template <int Dim>
@@ -33,40 +39,49 @@ struct Candidate {
   double score = 0;
   bool settled = false;
 
+  /// Half the squared chord between the matched curves.
+  [[nodiscard]] double cost() const { return std::abs(1 - score); }
+
   /// Takes the best rotation for the covariance along the path.
   void fit(const Square<Dim>& covariance, bool rotate) {
     rotation = allowed_rotation<Dim>(covariance, variant, rotate);
     score = rotation.cwiseProduct(covariance).sum();
   }
+
+  /// Takes the best path near this one for the rotation, and then the best rotation for that path.
+  void improve(Band& band, Pass pass, const Strip& a, const Strip& b, bool rotate) {
+    FloatSquare<Dim> matrix = rotation.template cast<float>();
+    band.improve(a, b, pass, path, matrix.data());
+    fit(matrix.template cast<double>(), rotate);
+  }
 };
 
-/// Which candidates go on to the next stage.
-struct Selection {
-  std::size_t most;
-  /// By how much a candidate's 1 - score may exceed the best one's, as a share of it.
-  double margin;
-  /// A candidate is dropped as a repeat of a better one whose rotation is within this angle and
-  /// whose mean_shift is within this share of the curve.
-  double angle, shift;
-};
-
-/// Leaves the selected candidates, best first.
+/// Leaves the selected candidates, best first. Mirrored and plain ones are selected apart, so that
+/// admitting the former takes no place from the latter.
 template <int Dim>
 void select(std::vector<Candidate<Dim>>& all, const Selection& selection) {
+  if (all.size() < 2) return;
   std::stable_sort(all.begin(), all.end(),
                    [](const auto& x, const auto& y) { return x.score > y.score; });
-  const double least = all[0].score - selection.margin * std::abs(1 - all[0].score);
-  std::size_t kept = 1;
-  for (std::size_t k = 1; k < all.size() && kept < selection.most && all[k].score >= least; ++k) {
-    const Candidate<Dim>& next = all[k];
+  std::array<std::size_t, 2> count{};
+  std::array<double, 2> least{};
+  // The other hand's best is given up only when it is well behind.
+  least.fill(all[0].score - (1.5 * selection.margin + 0.1) * all[0].cost());
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    Candidate<Dim>& next = all[k];
+    const bool hand = next.variant.mirrored;
+    if (count[hand] == selection.most || next.score < least[hand]) continue;
     const auto repeats = [&](const Candidate<Dim>& better) {
       return better.variant == next.variant &&
-             (better.rotation - next.rotation).squaredNorm() < 2 * std::pow(selection.angle, 2) &&
+             (better.rotation - next.rotation).squaredNorm() <
+                 2 * selection.same_angle * selection.same_angle &&
              std::abs(std::remainder(mean_shift(better.path) - mean_shift(next.path), 1.0)) <
-                 selection.shift;
+                 selection.same_shift;
     };
     if (std::any_of(all.begin(), all.begin() + kept, repeats)) continue;
-    if (k != kept) all[kept] = std::move(all[k]);
+    if (count[hand]++ == 0) least[hand] = next.score - selection.margin * next.cost();
+    if (k != kept) all[kept] = std::move(next);
     ++kept;
   }
   all.resize(kept);

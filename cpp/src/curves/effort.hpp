@@ -1,43 +1,177 @@
-// How much work each stage of the search gets. The figures trade time against the mean and the 99th
-// percentile of the excess over much wider searches, on silhouettes, leaves, cells and nerve
-// fibres.
+// How much work each stage of a search gets. Every pair gets the quick plan, and a doubtful one the
+// wide plan too. Thorough effort adds the wide and spread plans, and the deep one where in doubt.
+//
+// The figures trade time against the mean and the worst excess over an exhaustive search, on
+// silhouettes, leaves, cells, nerve fibres, and generated gears, flowers, waves, spirals and
+// helices.
 #pragma once
 
-#include "candidate.hpp"
+#include <algorithm>
+
+#include "kernel/kernel.hpp"
+#include "shapemetric/curves/elastic_metric.hpp"
 
 namespace shapemetric::curves {
 
-struct Effort {
-  int seed_segments, middle_segments;
-  Selection after_seeds, after_middle, after_climb, after_polish;
-  /// Polishing stops at a gain below this share of 1 - score.
-  double tolerance;
-  /// Whether it also stops once the rotation stays put, which saves an open curve a round.
-  bool trust_rotation;
+/// Which candidates go on to the next stage. A candidate's cost is 1 - cos(distance).
+struct Selection {
+  std::size_t most = 1;
+  /// By how much a candidate's cost may exceed the best one's, as a share of it.
+  double margin = 0;
+  /// A candidate is dropped as a repeat of a better one whose rotation is within this angle and
+  /// whose mean_shift is within this share of the curve.
+  double same_angle = 0.07, same_shift = 0.02;
 };
 
-inline Effort effort_for(const ElasticOptions& options, Index dim) {
-  // The first grids grow with a high resolution, whose bands are narrow in comparison.
-  const int scale = std::clamp(options.resolution / 100, 1, 3);
-  Effort effort{.seed_segments = 3 * kLanes * std::min(scale, 2),
-                .middle_segments = 64 * std::min(scale, 2),
-                .after_seeds = {10, 1.5, 0.15, 0.03},
-                .after_middle = {5, 0.6, 0.07, 0.02},
-                .after_climb = {2, 0.15, 0.07, 0.02},
-                .after_polish = {2, 0.015, 0.07, 0.02},
-                .tolerance = 0.003,
-                .trust_rotation = false};
-  if (!options.closed) {
-    // Without a rotation there is one seed only, so it has to be a good one.
-    effort.seed_segments = (options.rotation ? 20 : 32) * scale;
-    effort.middle_segments = 11 * effort.seed_segments / 5;
-    effort.after_seeds = {6, 1.0, 0.15, 0.03};
-    effort.after_middle = {3, 0.2, 0.05, 0.02};
-    effort.after_climb.most = dim == 2 && scale == 1 ? 1 : 2;
-    effort.tolerance = 0.01 / (scale * scale);
-    effort.trust_rotation = options.rotation && scale == 1;
-  }
-  return effort;
+/// One search from seeds to polish. The defaults stop at the best seed.
+struct Plan {
+  int seed_segments = kLanes;
+  /// The start points of a closed curve; they divide seed_segments.
+  int starts = kLanes;
+  /// The rotations tried from each start, as in seed_turns. Open curves take them kLanes at a time.
+  int circle_turns = 0, sphere_turns = 0;
+  Selection after_seeds = {};
+  /// A grid between the seeds' and the curves' own, or 0.
+  int middle_segments = 0;
+  Selection after_middle = {};
+  /// Above this cost on the middle grid, the best candidate gets one round of polish and no more.
+  double far_cost = 2;
+  /// Whether the curves' own grid gets a pass with the quick steps before the polish.
+  bool climbs = false;
+  Selection after_climb = {};
+  /// The starts of closed curves that join the polish for their match with no warp.
+  int rigid_starts = 0;
+  /// The band's columns in the first round of polish. Later rounds only follow the path.
+  int first_polish_width = kLanes;
+  Selection after_first_polish = {}, after_polish = {};
+  /// Polishing stops at a gain below this share of the cost.
+  double tolerance = 0.003;
+  /// Whether it also stops once the rotation stays put, which saves an open curve a round.
+  bool trust_rotation = false;
+  /// The best candidate is turned by 1 to `nudges` times `nudge_angle`, both ways, in these planes.
+  int nudges = 0;
+  double nudge_angle = 0.07;
+  int nudge_planes = 1;
+};
+
+/// When the quick plan cannot be trusted. `lost` is the share of the smoother curve that the quick
+/// plan's seed grid averages away.
+struct Doubt {
+  /// The seeds did not see what decides the match: `lost` is this many times the cost found.
+  static constexpr double kLostPerCostClosed = 2.5, kLostPerCostOpen = 2;
+  /// An open curve has more waves or coils than the seed grid holds.
+  static constexpr double kMostLostOpen = 0.25;
+  /// Both closed curves repeat themselves, so they have many starts that are nearly as good.
+  /// Gears and flowers are above 0.7, and 97% of real outlines under 0.55.
+  static constexpr double kRepetition = 0.65;
+  /// Under this, a grid of 48 segments is fine enough for the wide plan.
+  static constexpr double kSmoothClosed = 0.005, kSmoothOpen = 0.03;
+};
+
+/// The grids grow with a high resolution, whose bands are narrow in comparison.
+inline int grid_scale(const ElasticOptions& options, int most) {
+  return std::clamp(options.resolution / 100, 1, most);
+}
+
+inline Plan quick_plan(const ElasticOptions& options, Index dim) {
+  const int scale = grid_scale(options, options.closed ? 2 : 3);
+  Plan plan{.seed_segments = 48 * scale,
+            .after_seeds = {.most = 10, .margin = 1.5, .same_angle = 0.15, .same_shift = 0.03},
+            .middle_segments = 64 * scale,
+            .after_middle = {.most = 4, .margin = 0.3},
+            .climbs = true,
+            .after_climb = {.most = 2, .margin = 0.15},
+            .first_polish_width = scale == 1 ? kNarrowBand : kLanes,
+            .after_first_polish = {.most = 2, .margin = 0.015},
+            .after_polish = {.most = 2, .margin = 0.015}};
+  if (options.closed) return plan;
+  // Without a rotation there is one seed only, so it has to be a good one.
+  plan.seed_segments = (options.rotation ? 20 : 32) * scale;
+  plan.circle_turns = dim == 2 ? kLanes : 0;
+  plan.middle_segments = 11 * plan.seed_segments / 5;
+  plan.after_seeds.most = 6;
+  plan.after_seeds.margin = 1;
+  plan.after_middle = {.most = 2, .margin = 0.15, .same_angle = 0.05};
+  plan.after_climb.most = dim == 2 && scale == 1 ? 1 : 2;
+  plan.tolerance = 0.01 / (scale * scale);
+  plan.trust_rotation = options.rotation && scale == 1;
+  return plan;
+}
+
+/// The quick plan, cut short for pairs that are more than about 0.45 apart.
+inline Plan reference_plan(const ElasticOptions& options, Index dim) {
+  Plan plan = quick_plan(options, dim);
+  plan.far_cost = 0.1;
+  return plan;
+}
+
+/// For curves that repeat themselves or differ in fine detail: seeds on a fine grid, of which many
+/// are polished, as the quick steps cannot rank matches that need only a gentle warp.
+inline Plan wide_plan(const ElasticOptions& options, double lost) {
+  const bool smooth = lost < (options.closed ? Doubt::kSmoothClosed : Doubt::kSmoothOpen);
+  const int scale = grid_scale(options, 3) * (smooth ? 1 : 2);
+  Plan plan{
+      .seed_segments = 48 * scale,
+      .starts = kLanes * scale,
+      .after_seeds = {.most = 10UL * scale, .margin = 6, .same_angle = 0.1, .same_shift = 0.02},
+      .rigid_starts = 3,
+      .after_first_polish = {.most = 6, .margin = 0.5, .same_angle = 0.03, .same_shift = 0.008},
+      .after_polish = {.most = 3, .margin = 0.1, .same_angle = 0.02, .same_shift = 0.005}};
+  if (options.closed) return plan;
+  plan.seed_segments = 50 * scale;
+  plan.circle_turns = kLanes;
+  plan.after_seeds = {.most = 8, .margin = 4, .same_angle = 0.05, .same_shift = 0.01};
+  plan.after_first_polish.most = 3;
+  plan.after_polish.most = 2;
+  plan.nudges = 4;
+  return plan;
+}
+
+/// For unlike curves, whose best rotation may be far from any rigid one: many on a coarse grid.
+inline Plan spread_plan(const ElasticOptions& options, Index dim) {
+  const int scale = grid_scale(options, 2);
+  const bool planar = dim == 2;
+  Plan plan{
+      .seed_segments = (planar ? 48 : 32) * scale,
+      .circle_turns = planar ? 12 : 1,
+      .sphere_turns = planar ? 0 : 36,
+      .after_seeds = {.most = 40, .margin = 1.5, .same_angle = 0.1},
+      .middle_segments = planar ? 0 : 64 * scale,
+      .after_middle = {.most = 16, .margin = 0.4, .same_angle = 0.05, .same_shift = 0.015},
+      .climbs = true,
+      .after_climb = {.most = 10, .margin = 0.3, .same_angle = 0.04, .same_shift = 0.01},
+      .after_first_polish = {.most = 6, .margin = 0.1, .same_angle = 0.02, .same_shift = 0.005},
+      .after_polish = {.most = 4, .margin = 0.05, .same_angle = 0.01, .same_shift = 0.003},
+      .tolerance = 0.0005,
+      .nudges = 2,
+      .nudge_planes = 3};
+  if (options.closed) return plan;
+  plan.seed_segments = (planar ? 40 : 32) * scale;
+  plan.circle_turns = planar ? 2 * kLanes : 0;
+  plan.sphere_turns = planar ? 0 : 8 * kLanes;
+  plan.after_seeds.most = 16;
+  plan.after_middle.most = 8;
+  plan.after_climb.most = 5;
+  plan.after_first_polish.most = 3;
+  plan.nudges = 1;
+  return plan;
+}
+
+/// The wide plan, with more of everything.
+inline Plan deep_plan(const ElasticOptions& options) {
+  const int scale = grid_scale(options, 3);
+  return {
+      .seed_segments = (options.closed ? 96 : 100) * scale,
+      .starts = 48 * scale,
+      .circle_turns = options.closed ? 0 : 3 * kLanes,
+      .after_seeds = {.most = 40UL * scale, .margin = 10, .same_angle = 0.04, .same_shift = 0.01},
+      .rigid_starts = 8,
+      .after_first_polish = {.most = 12, .margin = 1, .same_angle = 0.02, .same_shift = 0.005},
+      .after_polish = {.most = 6, .margin = 0.2, .same_angle = 0.01, .same_shift = 0.003},
+      .tolerance = 0.0005,
+      .nudges = 8,
+      .nudge_angle = 0.035,
+      .nudge_planes = 3};
 }
 
 }  // namespace shapemetric::curves

@@ -62,6 +62,23 @@ double ElasticMetric::prepared_distance(PreparedView a, PreparedView b) const {
   return curves::best_match(a, b, options_).distance;
 }
 
+void ElasticMetric::distance_tile(const PreparedShapes& x, Range rows, const PreparedShapes& y,
+                                  Range columns, Eigen::Ref<Matrix> out) const {
+  std::vector<curves::Posed> others;
+  others.reserve(columns.size());
+  for (Index j = columns.begin; j < columns.end; ++j) others.emplace_back(y[j], options_);
+  for (Index i = 0; i < rows.size(); ++i) {
+    curves::Posed one(x[rows.begin + i], options_);
+    for (Index j = 0; j < columns.size(); ++j) {
+      out(i, j) = curves::best_distance(one, others[j], options_);
+    }
+  }
+}
+
+double ElasticMetric::reference_distance(PreparedView a, PreparedView b) const {
+  return curves::reference_match(a, b, options_);
+}
+
 double ElasticMetric::rough_distance(PreparedView a, PreparedView b) const {
   return curves::rough_match(a, b, options_);
 }
@@ -69,7 +86,8 @@ double ElasticMetric::rough_distance(PreparedView a, PreparedView b) const {
 double ElasticMetric::seconds_per_distance(Index rows, Index dim) const {
   const auto size = static_cast<double>(dim);
   const double rotations = dim > 3 ? 3e-6 * size * size * size : 0;
-  return 1e-7 * static_cast<double>(std::max<Index>(rows, 50)) * size + rotations;
+  const double normal = 1e-7 * static_cast<double>(std::max<Index>(rows, 50)) * size + rotations;
+  return options_.effort == Effort::thorough ? 15 * normal : normal;
 }
 
 }  // namespace shapemetric

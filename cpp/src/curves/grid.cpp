@@ -7,7 +7,7 @@
 namespace shapemetric::curves {
 namespace {
 
-// The mean of q over each of out's equal shares of the curve, up to a common factor.
+// The mean of q over each of out's equal shares of the curve, times q's rows.
 void average(PreparedView q, Eigen::Ref<Eigen::MatrixXf> out) {
   const Index from = q.rows(), to = out.rows();
   for (Index axis = 0; axis < q.cols(); ++axis) {
@@ -28,9 +28,13 @@ void average(PreparedView q, Eigen::Ref<Eigen::MatrixXf> out) {
   }
 }
 
+bool is_reached(float cell) {
+  return std::abs(cell) < 2;
+}
+
 void trace_path(const Kernel& kernel, TraceTask task, Node start, Path& path) {
   const int n = task.pair.n;
-  if (!(std::abs(task.table[task.row[n] + n * task.column_stride]) < 2)) {
+  if (!is_reached(task.table[task.row[n] + n * task.column_stride])) {
     throw std::logic_error("no path reaches the end of the grid");
   }
   path.resize(n + 1);
@@ -61,20 +65,55 @@ Strip::Strip(PreparedView q, int n, bool closed)
     once = q.cast<float>();
   } else {
     average(q, once);
+    lost_ = 1 - once.squaredNorm() / (static_cast<double>(q.rows()) * n);
     once.normalize();
   }
   if (closed) values_.middleRows(kMargin + n, n) = once;
 }
 
+Strip::Strip(const Eigen::ArrayXXf& edges, bool closed)
+    : values_(Eigen::MatrixXf::Zero((closed ? 2 : 1) * edges.rows() + 2 * kMargin, edges.cols())) {
+  const Index n = edges.rows();
+  Eigen::ArrayXf lengths = edges.col(0).square();
+  for (Index axis = 1; axis < edges.cols(); ++axis) lengths += edges.col(axis).square();
+  lengths = lengths.sqrt().max(1e-15F);
+  const float total = lengths.sum();
+  lengths = (lengths * total).sqrt().inverse();
+  values_.middleRows(kMargin, n) = edges.colwise() * lengths;
+  if (closed) values_.middleRows(kMargin + n, n) = values_.middleRows(kMargin, n);
+}
+
 Strip Strip::reversed() const {
   Strip result;
   result.values_ = -values_.colwise().reverse();
+  result.lost_ = lost_;
   return result;
 }
 
-Lanes::Lanes(const Kernel& kernel, int n, int dim, bool closed, int spacing)
+const Strip& Strips::at(int n, bool reversed) {
+  for (const Entry& entry : made_) {
+    if (entry.n == n && entry.reversed == reversed) return entry.strip;
+  }
+  made_.push_front({n, reversed, reversed ? at(n).reversed() : Strip(q_, n, closed_)});
+  return made_.front().strip;
+}
+
+Eigen::MatrixXf rigid_covariances(const Kernel& kernel, const Strip& a, const Strip& b, int n,
+                                  int count) {
+  const int dim = a.dim();
+  const Eigen::VectorXi place = Eigen::VectorXi::LinSpaced(n, 0, n - 1);
+  Eigen::MatrixXf all(count + kLanes, dim * dim), batch(kLanes, dim * dim);
+  for (int first = 0; first < count; first += kLanes) {
+    kernel.shifts({n, dim, a.from(0), b.from(first)}, place.data(), batch.data());
+    all.middleRows(first, kLanes) = batch;
+  }
+  return all;
+}
+
+Lanes::Lanes(const Kernel& kernel, int n, int dim, int round, int spacing)
     : kernel_(kernel),
-      closed_(closed),
+      closed_(round > 0),
+      round_(round),
       spacing_(spacing),
       pair_{n, dim, {}, {}},
       matrices_(kLanes, dim * dim),
@@ -84,10 +123,10 @@ Lanes::Lanes(const Kernel& kernel, int n, int dim, bool closed, int spacing)
       row_(n + 1) {
   // A closed b is dealt into `spacing` runs, so that the lanes' segments lie side by side.
   const int run = n / spacing + kLanes + 1;
-  if (closed) spaced_.resize(Index{run} * spacing, dim);
+  if (closed_) spaced_.resize(Index{run} * spacing, dim);
   place_.setZero();
   for (int j = 0; j < n; ++j)
-    place_[kLongestStep + j] = closed ? j % spacing * run + j / spacing : j;
+    place_[kLongestStep + j] = closed_ ? j % spacing * run + j / spacing : j;
   for (int i = 0; i <= n; ++i) {
     row_[i] = ((i + kLongestStep) * (n + 1 + kLongestStep) + kLongestStep) * kLanes;
   }
@@ -105,7 +144,7 @@ void Lanes::load(const Strip& a, const Strip& b, int start) {
       const float* column = pair_.b.values + Index{axis} * pair_.b.stride;
       for (int phase = 0; phase < spacing_; ++phase) {
         for (int k = 0, j = start + phase; k < run; ++k, j += spacing_) {
-          if (j >= pair_.n) j -= pair_.n;
+          if (j >= round_) j -= round_;
           spaced_(phase * run + k, axis) = column[j];
         }
       }
@@ -128,7 +167,7 @@ std::array<float, kLanes> Lanes::solve() {
 }
 
 void Lanes::trace(int lane, Path& path, float* covariance) const {
-  const int start = closed_ ? (start_ + lane * spacing_) % pair_.n : 0;
+  const int start = closed_ ? (start_ + lane * spacing_) % round_ : 0;
   Pair pair = pair_;
   pair.b.values += start;
   trace_path(kernel_, {pair, table_.data() + lane, row_.data(), kLanes, nullptr, covariance},
@@ -143,12 +182,13 @@ Band::Band(const Kernel& kernel, int n, int dim, bool closed)
       centres_(n + 8),
       turned_((n + 2 * kMargin) * dim),
       table_((n + 1) * kLanes),
-      first_column_(Eigen::VectorXi::Constant(kLongestStep + n + 1, -kLanes / 2)),
-      row_(n + 1) {}
+      first_column_(kLongestStep + n + 9),
+      row_(n + 1),
+      offsets_(kLongestStep + n + 2, 2) {}
 
 // Sets the band's columns and returns its first node. No loop here branches on the path, as
 // mispredictions cost as much as the quick programme itself.
-Node Band::centre_on(const Path& path) {
+Node Band::centre_on(const Path& path, int width) {
   const int steps = static_cast<int>(path.size()) - 1, cut = closed_ ? steps / 2 : 0;
   const int segments = path.back().i - path.front().i;
   for (int k = 0, i = 0, j = 0; k < steps; ++k) {
@@ -164,30 +204,36 @@ Node Band::centre_on(const Path& path) {
   constexpr float kUp = 0.95F;
   const int n = n_;  // A local, or every store below could change it.
   int* first = first_column_.data() + kLongestStep;
+  std::fill_n(first - kLongestStep, kLongestStep + 1, -width / 2);
   const float scale = static_cast<float>(n) / static_cast<float>(segments), back = 1 / scale;
   if (segments == n) {
-    for (int i = 1; i < n; ++i) first[i] = static_cast<int>(centres_[i] + kUp) - kLanes / 2;
+    for (int i = 1; i < n; ++i) first[i] = static_cast<int>(centres_[i] + kUp) - width / 2;
   } else {
     centres_[segments] = static_cast<float>(segments);
     for (int i = 1; i < n; ++i) {
       const float at = static_cast<float>(i) * back;
       const int k = static_cast<int>(at);
       const float j = centres_[k] + (at - static_cast<float>(k)) * (centres_[k + 1] - centres_[k]);
-      first[i] = static_cast<int>(j * scale + kUp) - kLanes / 2;
+      first[i] = static_cast<int>(j * scale + kUp) - width / 2;
     }
   }
-  first[n] = n - kLanes / 2;
+  std::fill_n(first + n, 9, n - width / 2);
   for (int i = 0; i <= n; ++i) row_[i] = i * kLanes - first[i];
 
   const auto rescaled = [&](int index) { return (index * n + segments / 2) / segments % n; };
   return {rescaled(path[cut].i), rescaled(path[cut].j)};
 }
 
-void Band::improve(const Strip& a, const Strip& b, bool all_steps, Path& path, float* matrix) {
-  const Node start = centre_on(path);
+void Band::improve(const Strip& a, const Strip& b, Pass pass, Path& path, float* matrix) {
+  const Node start = centre_on(path, pass.width);
   const Pair pair{n_, dim_, a.from(start.i), b.from(start.j)};
-  kernel_.band({pair, all_steps, matrix, first_column_.data() + kLongestStep, turned_.data(),
+  kernel_.band({pair, pass.all_steps, pass.width, matrix, first_column_.data() + kLongestStep,
+                turned_.data(), &offsets_(kLongestStep, 0), &offsets_(kLongestStep, 1),
                 table_.data()});
+  // A narrow band round a steep path from another grid may hold no way through.
+  if (pass.width < kLanes && !is_reached(table_[row_[n_] + n_])) {
+    return improve(a, b, {pass.all_steps, kLanes}, path, matrix);
+  }
   trace_path(kernel_, {pair, table_.data(), row_.data(), 1, nullptr, matrix}, start, path);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <forward_list>
 
 #include "kernel/kernel.hpp"
 #include "path.hpp"
@@ -15,23 +16,62 @@ class Strip {
  public:
   Strip() = default;
   Strip(PreparedView q, int n, bool closed);
+  /// From the (n, dim) edges of a polygon.
+  Strip(const Eigen::ArrayXXf& edges, bool closed);
 
   /// The same curve run backwards.
   [[nodiscard]] Strip reversed() const;
+  /// The share of the squared norm that averaging removed.
+  [[nodiscard]] double lost() const { return lost_; }
+  [[nodiscard]] int dim() const { return static_cast<int>(values_.cols()); }
+  /// The norm of some segments together.
+  [[nodiscard]] float norm(int first, int count) const {
+    return values_.middleRows(kMargin + first, count).norm();
+  }
   [[nodiscard]] Columns from(int segment) const {
     return {values_.data() + kMargin + segment, static_cast<int>(values_.rows())};
   }
 
  private:
   Eigen::MatrixXf values_;
+  double lost_ = 0;
 };
+
+/// One curve's strips, each made when it is first asked for. The curve must outlive them.
+class Strips {
+ public:
+  Strips(PreparedView q, bool closed) : q_(q), closed_(closed) {}
+
+  [[nodiscard]] PreparedView q() const { return q_; }
+  const Strip& at(int n, bool reversed = false);
+
+ private:
+  struct Entry {
+    int n;
+    bool reversed;
+    Strip strip;
+  };
+
+  PreparedView q_;
+  bool closed_;
+  std::forward_list<Entry> made_;
+};
+
+/// Comparing all starts takes quadratic time, so it is done on a grid no finer than this.
+constexpr int kMostRigidSegments = 512;
+
+/// Row s holds sum_i a_i b_(i + s)', read row by row, for closed strips of n segments. There are at
+/// least `count` rows, which is at most n.
+Eigen::MatrixXf rigid_covariances(const Kernel& kernel, const Strip& a, const Strip& b, int n,
+                                  int count);
 
 /// The programme from kLanes starts or rotations at once, over the whole grid.
 class Lanes {
  public:
-  Lanes(const Kernel& kernel, int n, int dim, bool closed, int spacing);
+  /// `round` is the count of b's segments if it is closed, at least n, and 0 if it is open.
+  Lanes(const Kernel& kernel, int n, int dim, int round, int spacing);
 
-  /// Puts b's segment start + k * spacing against a's first in lane k, if the curves are closed.
+  /// Puts b's segment start + k * spacing against a's first in lane k, if b is closed.
   void load(const Strip& a, const Strip& b, int start);
   /// (kLanes, dim * dim), each row a matrix read row by row. load() leaves the covariance of each
   /// lane's rigid match here, for the caller to replace with a rotation. An open curve's lanes all
@@ -45,31 +85,39 @@ class Lanes {
  private:
   const Kernel& kernel_;
   bool closed_;
-  int spacing_, start_ = 0;
+  int round_, spacing_, start_ = 0;
   Pair pair_;
   Eigen::MatrixXf matrices_, spaced_;
   Eigen::VectorXf turned_, table_;
   Eigen::VectorXi place_, row_;
 };
 
-/// The programme in a band of kLanes columns around an earlier path.
+/// The steps that a band may take, and its columns: kLanes or kNarrowBand.
+struct Pass {
+  bool all_steps;
+  int width = kLanes;
+};
+
+/// The programme in a band of columns around an earlier path.
 class Band {
  public:
   Band(const Kernel& kernel, int n, int dim, bool closed);
 
+  [[nodiscard]] int segments() const { return n_; }
   /// Replaces `path`, which may be over fewer segments, with the best one near it under the
   /// row-major `matrix`, and that with the covariance along it. A closed path is cut open at its
   /// middle, which frees its old start. Quick steps cannot follow a path made of all steps.
-  void improve(const Strip& a, const Strip& b, bool all_steps, Path& path, float* matrix);
+  void improve(const Strip& a, const Strip& b, Pass pass, Path& path, float* matrix);
 
  private:
-  Node centre_on(const Path& path);
+  Node centre_on(const Path& path, int width);
 
   const Kernel& kernel_;
   int n_, dim_;
   bool closed_;
   Eigen::VectorXf centres_, turned_, table_;
   Eigen::VectorXi first_column_, row_;
+  Eigen::Matrix<Offset, Eigen::Dynamic, 2> offsets_;
 };
 
 }  // namespace shapemetric::curves

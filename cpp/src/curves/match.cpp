@@ -1,8 +1,7 @@
 #include "match.hpp"
 
-#include <stdexcept>
+#include <algorithm>
 
-#include "pose.hpp"
 #include "search.hpp"
 
 namespace shapemetric::curves {
@@ -67,84 +66,129 @@ class Evaluator {
   bool rotation_;
 };
 
-template <int Dim>
-Match posed_match(PreparedView a, PreparedView b, const ElasticOptions& options,
-                  const Kernel& kernel) {
-  const std::vector<Variant> all = variants(a, b, options);
-  const Evaluator<Dim> evaluator(a, b, options.rotation);
-  Candidate<Dim> found = Search<Dim>(a, b, options, all, kernel).run();
-  evaluator.fit(found);
-  const double score = found.score;
-  Match best = evaluator.match(std::move(found));
+// What a search is for.
+enum class Goal { exact, reference };
 
-  // Float32 on a coarse grid cannot tell the starts of a nearly symmetric curve apart. The rigid
-  // matches are candidates too, so that close copies come out close.
-  for (const Variant variant : all) {
-    Candidate<Dim> rigid = evaluator.rigid(variant);
-    if (rigid.score < score - 1e-9) continue;
-    for (int i = 0; i <= a.rows(); ++i) rigid.path.push_back({i, i});
-    Match match = evaluator.match(std::move(rigid));
-    if (match.distance <= best.distance) best = std::move(match);
-  }
+// Whether the quick plan, which ended at this cost, may have missed the best match by far.
+bool in_doubt(Posed& a, Posed& b, const Problem& problem, double lost, double cost) {
+  if (!problem.closed) return lost > Doubt::kLostPerCostOpen * cost || lost > Doubt::kMostLostOpen;
+  return lost > Doubt::kLostPerCostClosed * cost ||
+         (a.repetition(problem.kernel) > Doubt::kRepetition &&
+          b.repetition(problem.kernel) > Doubt::kRepetition);
+}
+
+// The best that any of the pair's plans finds.
+template <int Dim>
+Candidate<Dim> search(Posed& a, Posed& b, const Problem& problem, const ElasticOptions& options,
+                      Goal goal) {
+  const Evaluator<Dim> evaluator(view(a.q), view(b.q), options.rotation);
+  Candidate<Dim> best;
+  best.score = -2;
+  const auto follow = [&](const Plan& plan) {
+    Candidate<Dim> found = Search<Dim>(problem, plan).run();
+    evaluator.fit(found);
+    if (found.score > best.score) best = std::move(found);
+  };
+
+  const Plan first = (goal == Goal::exact ? quick_plan : reference_plan)(options, problem.dim());
+  follow(first);
+  const int grid = std::min(first.seed_segments, problem.segments());
+  const double lost = std::min(a.strips.at(grid).lost(), b.strips.at(grid).lost());
+  const bool doubtful = in_doubt(a, b, problem, lost, best.cost());
+  const bool thorough = goal == Goal::exact && options.effort == Effort::thorough;
+  if (doubtful || thorough) follow(wide_plan(options, lost));
+  if (thorough && options.rotation) follow(spread_plan(options, problem.dim()));
+  if (thorough && (doubtful || !options.rotation)) follow(deep_plan(options));
   return best;
 }
 
 template <int Dim>
-Match ordered_match(PreparedView a, PreparedView b, const ElasticOptions& options,
-                    const Kernel& kernel) {
-  const Posed<Dim> first(a, options), second(b, options);
-  Match match = posed_match<Dim>(view(first.q), view(second.q), options, kernel);
-  const Square<Dim> turned = first.frame.lazyProduct(Square<Dim>(match.rotation));
-  match.rotation = turned.lazyProduct(second.frame.transpose());
-  match.reversed ^= first.reversed != second.reversed;
-  if (first.reversed) reverse(match.path, static_cast<int>(a.rows()));
-  return match;
-}
-
-template <int Dim>
-double ordered_rough(PreparedView a, PreparedView b, const ElasticOptions& options) {
-  const std::vector<Variant> all = variants(a, b, options);
-  const double score = Search<Dim>(a, b, options, all, active_kernel()).rough_score();
-  return std::acos(std::clamp(score, -1.0, 1.0));
-}
-
-// sum_i q_i . q_(i+1), which no rotation changes.
-double smoothness(PreparedView q) {
-  if (!(q.squaredNorm() < 1.01)) {
-    throw std::invalid_argument("a prepared curve is damaged: it must be finite, with unit norm");
+Match posed_match(Posed& a, Posed& b, const ElasticOptions& options, const Kernel& kernel,
+                  Goal goal) {
+  const std::vector<Variant> all = posed_variants(a, b, options);
+  const Evaluator<Dim> evaluator(view(a.q), view(b.q), options.rotation);
+  // Float32 cannot tell the starts of a nearly symmetric curve apart. The rigid match from the
+  // first vertices is a candidate too, so that close copies come out close. A true copy needs no
+  // search.
+  Candidate<Dim> rigid;
+  rigid.score = -2;
+  for (const Variant variant : all) {
+    Candidate<Dim> next = evaluator.rigid(variant);
+    if (next.score > rigid.score) rigid = std::move(next);
   }
-  const Index size = q.size() - q.cols();
-  return Vector::Map(q.data(), size).dot(Vector::Map(q.data() + q.cols(), size));
+  Candidate<Dim> best = rigid;
+  if (rigid.cost() > 1e-14) {
+    const Problem problem{a.strips, b.strips, all, options.closed, options.rotation, kernel};
+    best = search<Dim>(a, b, problem, options, goal);
+  }
+  if (rigid.score >= best.score) {
+    best = std::move(rigid);
+    best.path = unwarped(static_cast<int>(a.q.rows()));
+  }
+  return evaluator.match(std::move(best));
 }
 
 // The search treats its two curves differently, so every pair is put in one order first.
-bool in_order(PreparedView a, PreparedView b) {
-  const double of_a = smoothness(a), of_b = smoothness(b);
-  if (of_a != of_b) return of_a < of_b;
+bool in_order(PreparedView a, double smoothness_a, PreparedView b, double smoothness_b) {
+  if (smoothness_a != smoothness_b) return smoothness_a < smoothness_b;
   return !std::lexicographical_compare(b.data(), b.data() + b.size(), a.data(),
                                        a.data() + a.size());
+}
+
+// The match between the posed curves.
+Match match_of(Posed& a, Posed& b, const ElasticOptions& options, const Kernel& kernel, Goal goal) {
+  const auto ordered = a.q.cols() == 2   ? posed_match<2>
+                       : a.q.cols() == 3 ? posed_match<3>
+                                         : posed_match<Eigen::Dynamic>;
+  if (in_order(a.original, a.smoothness, b.original, b.smoothness)) {
+    return ordered(a, b, options, kernel, goal);
+  }
+  Match match = ordered(b, a, options, kernel, goal);
+  match.rotation.transposeInPlace();
+  transpose(match.path);
+  if (match.reversed) reverse(match.path, static_cast<int>(a.q.rows()));
+  return match;
+}
+
+// Indexes keep these values, so they never change: no pose, and the area alone gives a direction.
+template <int Dim>
+double ordered_rough(PreparedView a, PreparedView b, const ElasticOptions& options) {
+  const std::vector<Variant> all =
+      variants(options, options.closed && is_anticlockwise(a) && is_anticlockwise(b));
+  Strips first(a, options.closed), second(b, options.closed);
+  const Problem problem{first, second, all, options.closed, options.rotation, kernel_for<Kernel>()};
+  const Plan plan{.circle_turns = Dim == 2 && !options.closed ? kLanes : 0};
+  return std::acos(std::clamp(Seeds<Dim>(problem, plan).run()[0].score, -1.0, 1.0));
 }
 
 }  // namespace
 
 Match best_match(PreparedView a, PreparedView b, const ElasticOptions& options,
                  const Kernel& kernel) {
-  const auto ordered = a.cols() == 2   ? ordered_match<2>
-                       : a.cols() == 3 ? ordered_match<3>
-                                       : ordered_match<Eigen::Dynamic>;
-  if (in_order(a, b)) return ordered(a, b, options, kernel);
-  Match match = ordered(b, a, options, kernel);
-  match.rotation.transposeInPlace();
-  transpose(match.path);
-  if (match.reversed) reverse(match.path, static_cast<int>(a.rows()));
+  Posed first(a, options), second(b, options);
+  Match match = match_of(first, second, options, kernel, Goal::exact);
+  const Eigen::MatrixXd turned = first.frame.lazyProduct(match.rotation);
+  match.rotation = turned.lazyProduct(second.frame.transpose());
+  match.reversed ^= (first.change ^ second.change).reversed;
+  if (first.change.reversed) reverse(match.path, static_cast<int>(a.rows()));
   return match;
+}
+
+double best_distance(Posed& a, Posed& b, const ElasticOptions& options) {
+  return match_of(a, b, options, kernel_for<Kernel>(), Goal::exact).distance;
+}
+
+double reference_match(PreparedView a, PreparedView b, const ElasticOptions& options) {
+  Posed first(a, options), second(b, options);
+  return match_of(first, second, options, kernel_for<Kernel>(), Goal::reference).distance;
 }
 
 double rough_match(PreparedView a, PreparedView b, const ElasticOptions& options) {
   const auto ordered = a.cols() == 2   ? ordered_rough<2>
                        : a.cols() == 3 ? ordered_rough<3>
                                        : ordered_rough<Eigen::Dynamic>;
-  return in_order(a, b) ? ordered(a, b, options) : ordered(b, a, options);
+  return in_order(a, smoothness(a), b, smoothness(b)) ? ordered(a, b, options)
+                                                      : ordered(b, a, options);
 }
 
 }  // namespace shapemetric::curves

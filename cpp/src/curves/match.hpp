@@ -1,8 +1,9 @@
 // The search for the best rotation, warp and start point between two square-root velocities.
 #pragma once
 
-#include "kernel/dispatch.hpp"
+#include "core/dispatch.hpp"
 #include "path.hpp"
+#include "pose.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
 
 namespace shapemetric::curves {
@@ -18,7 +19,13 @@ struct Match {
 
 /// a and b are (n, dim), with unit Frobenius norm. Swapping them gives the inverse match.
 Match best_match(PreparedView a, PreparedView b, const ElasticOptions& options,
-                 const Kernel& kernel = active_kernel());
+                 const Kernel& kernel = kernel_for<Kernel>());
+
+/// best_match's distance, for curves that are compared many times.
+double best_distance(Posed& a, Posed& b, const ElasticOptions& options);
+
+/// best_match's distance at normal effort if that is small, and a slightly larger one otherwise.
+double reference_match(PreparedView a, PreparedView b, const ElasticOptions& options);
 
 /// An estimate of best_match's distance from the coarse stage alone.
 double rough_match(PreparedView a, PreparedView b, const ElasticOptions& options);

@@ -4,6 +4,12 @@
 
 namespace shapemetric::curves {
 
+Path unwarped(int segments, int start) {
+  Path path(segments + 1);
+  for (int i = 0; i <= segments; ++i) path[i] = {i, start + i};
+  return path;
+}
+
 std::vector<Piece> pieces(const Path& path, int segments) {
   std::vector<Piece> all;
   all.reserve(2 * static_cast<std::size_t>(segments));

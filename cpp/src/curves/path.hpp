@@ -13,6 +13,9 @@ namespace shapemetric::curves {
 /// anywhere in [0, n) x [0, n), and its indices count modulo n.
 using Path = std::vector<Node>;
 
+/// The path with no warp, from a's first vertex and b's vertex `start`.
+Path unwarped(int segments, int start = 0);
+
 /// kStepNumbers[a][b] is the place of the step (a, b) in kSteps.
 inline constexpr auto kStepNumbers = [] {
   std::array<std::array<int, kLongestStep + 1>, kLongestStep + 1> numbers{};

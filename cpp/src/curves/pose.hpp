@@ -2,70 +2,44 @@
 // either way with the input's pose; in this one, every copy of a curve rounds to the same numbers.
 #pragma once
 
-#include "candidate.hpp"
-#include "srvf.hpp"
+#include <optional>
+
+#include "grid.hpp"
+#include "variants.hpp"
 
 namespace shapemetric::curves {
 
-/// q = (reversed ? reversed(original) : original) * frame, using only freedom that the options
-/// give.
-template <int Dim>
+/// All that a search needs to know of one curve, worked out once for many pairs.
+///
+/// q = (change.reversed ? reversed(original) : original) * frame. The pose is the same whether or
+/// not the options admit reflection and reversal, so admitting them only adds variants to a search.
 struct Posed {
-  Points q;
-  Square<Dim> frame;
-  bool reversed = false;
+  /// `prepared` must outlive this. Throws std::invalid_argument if it is damaged.
+  Posed(PreparedView prepared, const ElasticOptions& options);
+  // `strips` points into `q`, whose values a move leaves in place.
+  Posed(Posed&&) = default;
 
-  Posed(PreparedView original, const ElasticOptions& options)
-      : q(original.rows(), original.cols()), frame(Square<Dim>::Identity(q.cols(), q.cols())) {
-    // A closed planar curve stays anticlockwise, so it is mirrored just when it is reversed.
-    const bool oriented = options.closed && q.cols() == 2;
-    const bool may_reverse =
-        oriented ? options.reflection && options.rotation : !options.closed && options.reversal;
-    const Rows rows(original.data(), q.rows(), q.cols());
-    reversed = may_reverse && lean(rows) < 0;
-    if (options.rotation) {
-      choose_frame(rows);
-      const bool mirrored = determinant(frame) < 0;
-      if ((oriented || !options.reflection) && mirrored != (oriented && reversed)) {
-        frame.col(q.cols() - 1) *= -1;
-      }
-    }
-    for (Index i = 0; i < q.rows(); ++i) {
-      Row::Map(q.row(i).data(), q.cols()) = row(rows, i).lazyProduct(frame);
-    }
-  }
+  /// How nearly a closed curve repeats itself three or more times round, from 0 to 1.
+  double repetition(const Kernel& kernel);
+
+  PreparedView original;
+  Points q;
+  Eigen::MatrixXd frame;
+  Variant change;
+  /// sum_i q_i . q_(i+1), which no rotation changes.
+  double smoothness;
+  /// Whether the original is closed, and plainly runs anticlockwise.
+  bool directed;
+  Strips strips;
 
  private:
-  using Row = Eigen::Matrix<double, 1, Dim>;
-  using Rows = Eigen::Map<const Eigen::Matrix<double, Eigen::Dynamic, Dim, Eigen::RowMajor>>;
-
-  [[nodiscard]] auto row(const Rows& rows, Index i) const {
-    return (reversed ? -1.0 : 1.0) * rows.row(reversed ? rows.rows() - 1 - i : i);
-  }
-
-  // Which end the curve bends more towards. Reversing negates it, and no rotation changes it.
-  static double lean(const Rows& rows) {
-    double sum = 0;
-    for (Index i = 1; i < rows.rows(); ++i) {
-      sum += static_cast<double>(2 * i - rows.rows()) * rows.row(i).dot(rows.row(i - 1));
-    }
-    return sum;
-  }
-
-  // Gram-Schmidt on the first segments that point somewhere new. The coordinate axes fill in the
-  // directions that the curve does not use.
-  void choose_frame(const Rows& rows) {
-    const Index n = rows.rows(), dim = rows.cols();
-    const double least = 1e-4 / static_cast<double>(n);
-    for (Index i = 0, axes = 0; axes < dim; ++i) {
-      Row next = i < n ? Row(row(rows, i)) : Row(Row::Unit(dim, i - n));
-      // Twice over, as once leaves the axes orthogonal to 1e-12 only.
-      for (Index k = 0; k < 2 * axes; ++k) {
-        next -= next.dot(frame.col(k % axes)) * frame.col(k % axes).transpose();
-      }
-      if (next.squaredNorm() > least) frame.col(axes++) = next.normalized().transpose();
-    }
-  }
+  std::optional<double> repetition_;
 };
+
+/// The variants between the posed curves that the options admit between the originals.
+std::vector<Variant> posed_variants(const Posed& a, const Posed& b, const ElasticOptions& options);
+
+/// As in Posed. Throws std::invalid_argument for a damaged curve.
+double smoothness(PreparedView q);
 
 }  // namespace shapemetric::curves

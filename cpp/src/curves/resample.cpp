@@ -41,10 +41,13 @@ class Polyline {
     vertices_.rowwise() -= moment / length();
     const double radius = std::sqrt(vertices_.rowwise().squaredNorm().maxCoeff());
     vertices_ /= radius;
+    frame_ = {points.row(0) + moment / length() / scale, radius / scale};
     for (double& arc : arc_) arc /= radius;
   }
 
   [[nodiscard]] const Points& vertices() const { return vertices_; }
+  // Where the origin and a unit length lie among the points given.
+  [[nodiscard]] const Placement& frame() const { return frame_; }
   [[nodiscard]] double length() const { return arc_.back(); }
   [[nodiscard]] double arc(Index vertex) const { return arc_[vertex]; }
 
@@ -58,6 +61,7 @@ class Polyline {
  private:
   Points vertices_;
   std::vector<double> arc_;
+  Placement frame_;
 };
 
 // A way round a closed curve: a first vertex and a direction, 1 or -1.
@@ -133,12 +137,9 @@ Start canonical_start(const Polyline& line, bool rotation) {
   return starts.front();
 }
 
-}  // namespace
-
-Points resample(const Points& points, const ElasticOptions& options) {
-  const Polyline line(points, options.closed);
+Points sample(const Polyline& line, const ElasticOptions& options) {
   const int n = options.resolution;
-  Points samples(n + 1, points.cols());
+  Points samples(n + 1, line.vertices().cols());
   if (options.closed) {
     const Start start = canonical_start(line, options.rotation);
     for (int i = 0; i < n; ++i) walk(line, start, static_cast<double>(i) / n, samples.row(i));
@@ -149,10 +150,21 @@ Points resample(const Points& points, const ElasticOptions& options) {
   if ((samples.rowwise() - samples.row(0)).norm() < 1e-9) {
     throw std::invalid_argument("the curve repeats itself, and has no length at this resolution");
   }
-  if (options.closed && points.cols() == 2 && signed_area(to_srvf(samples)) < 0) {
+  if (options.closed && samples.cols() == 2 && signed_area(to_srvf(samples)) < 0) {
     samples.colwise().reverseInPlace();
   }
   return samples;
+}
+
+}  // namespace
+
+Points resample(const Points& points, const ElasticOptions& options) {
+  return sample(Polyline(points, options.closed), options);
+}
+
+Placement resampled_placement(const Points& points, const ElasticOptions& options) {
+  const Polyline line(points, options.closed);
+  return placement_within(line.frame(), sample(line, options));
 }
 
 }  // namespace shapemetric::curves

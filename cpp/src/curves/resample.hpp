@@ -10,4 +10,7 @@ namespace shapemetric::curves {
 /// Throws std::invalid_argument for a curve with no length.
 Points resample(const Points& points, const ElasticOptions& options);
 
+/// The centroid and length of the resampled curve, in the coordinates of `points`.
+Placement resampled_placement(const Points& points, const ElasticOptions& options);
+
 }  // namespace shapemetric::curves

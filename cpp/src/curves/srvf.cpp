@@ -31,6 +31,14 @@ Points from_srvf(const Eigen::Ref<const Points>& q) {
   return vertices;
 }
 
+Placement placement_within(const Placement& frame, const Points& vertices) {
+  const Index n = vertices.rows() - 1;
+  const Vector lengths = (vertices.bottomRows(n) - vertices.topRows(n)).rowwise().norm();
+  const Eigen::RowVectorXd moment =
+      lengths.transpose().lazyProduct(vertices.bottomRows(n) + vertices.topRows(n)) / 2;
+  return {frame.centre + frame.size * (moment / lengths.sum()), frame.size * lengths.sum()};
+}
+
 Points reversed(const Eigen::Ref<const Points>& q) {
   return -q.colwise().reverse();
 }

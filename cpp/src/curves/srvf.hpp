@@ -11,6 +11,10 @@ Points to_srvf(const Eigen::Ref<const Points>& vertices);
 /// (n, dim) rows to (n + 1, dim) vertices with steps q |q| and their length-weighted centroid at 0.
 Points from_srvf(const Eigen::Ref<const Points>& q);
 
+/// The length-weighted centroid and the length of the polyline frame.centre + frame.size *
+/// vertices.
+Placement placement_within(const Placement& frame, const Points& vertices);
+
 /// The square-root velocity of the same curve run backwards.
 Points reversed(const Eigen::Ref<const Points>& q);
 

@@ -4,7 +4,9 @@
 // shapes, and s is ill-conditioned for nearly collinear ones in 3D. Where a distance could be wrong
 // by more than about 1e-10 of itself, these functions give kUnsure for it.
 //
-// A distance's bits depend neither on the function, nor on the order of the pair, nor on the CPU.
+// A distance's bits depend neither on the function nor on the order of the pair. The AVX2 and
+// AVX-512 kernels give the same bits; the others have no fused multiply-adds, and round
+// differently.
 #pragma once
 
 #include <cstddef>
@@ -31,5 +33,27 @@ double distance(const Problem& problem, const double* a, const double* b);
 /// out[i * stride + j] is the distance from x's shape i to y's shape j. Returns whether any of them
 /// is kUnsure.
 bool distances(const Problem& problem, Batch x, Batch y, double* out, Count stride);
+
+// The vector code behind those two.
+
+/// The shapes of y that are compared at once.
+inline constexpr int kPanel = 32;
+
+struct Tile {
+  Problem problem;
+  Batch x, y;
+  double* out;
+  Count stride;
+  /// Room for x's squared norms, and for kPanel interleaved shapes.
+  double *x_norms, *panel;
+};
+
+struct Kernel {
+  double (*distance)(const Problem& problem, const double* a, const double* b);
+  bool (*distances)(const Tile& tile);
+
+  /// See core/dispatch.hpp.
+  static const Kernel avx512, avx2, baseline, scalar;
+};
 
 }  // namespace shapemetric::closed_form

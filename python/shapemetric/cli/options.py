@@ -35,10 +35,16 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="closed curves (the default, unless the file says that they are open)",
     )
-    group.add_argument("--resolution", type=int, metavar="N", help="segments a curve (100)")
+    group.add_argument("--resolution", type=int, metavar="N", help="segments per curve (100)")
     group.add_argument("--no-rotation", action="store_true", help="keep the curves' orientation")
     group.add_argument("--reflection", action="store_true", help="mirror images are the same")
     group.add_argument("--reversal", action="store_true", help="open curves have no direction")
+    group.add_argument(
+        "--effort",
+        choices=["normal", "thorough"],
+        help="how hard to search for the best match of two curves; thorough takes up to 20 times "
+        "as long (default: normal)",
+    )
 
 
 def metric_from(
@@ -63,6 +69,8 @@ def metric_from(
     if arguments.metric == "procrustes" or (
         arguments.metric is None and not for_curves and _kind(shapes, assume) == "landmarks"
     ):
+        if arguments.effort is not None:
+            raise ValueError("--effort needs --metric elastic: Procrustes distances are exact")
         return ProcrustesMetric(reflection=arguments.reflection)
 
     closed = shapes.kind not in ("curves", "curve_sets")
@@ -72,6 +80,7 @@ def metric_from(
         rotation=not arguments.no_rotation,
         reflection=arguments.reflection,
         reversal=arguments.reversal,
+        effort=arguments.effort or "normal",
     )
     return CurveSetMetric(elastic) if shapes.kind == "curve_sets" else elastic
 

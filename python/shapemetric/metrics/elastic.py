@@ -1,6 +1,7 @@
 """The elastic distance between curves."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
@@ -51,6 +52,9 @@ class ElasticMetric(Metric, built_in=True):
         image with x negated.
     reversal
         Whether an open curve run backwards counts as the same shape.
+    effort
+        How hard to search for the best match. "thorough" takes up to 20 times as long and is
+        never above "normal": use it for a matrix that you publish.
 
     Examples
     --------
@@ -67,6 +71,7 @@ class ElasticMetric(Metric, built_in=True):
     rotation = Parameter[bool]()
     reflection = Parameter[bool]()
     reversal = Parameter[bool]()
+    effort = Parameter[str]()
 
     def __init__(
         self,
@@ -76,13 +81,17 @@ class ElasticMetric(Metric, built_in=True):
         rotation: bool = True,
         reflection: bool = False,
         reversal: bool = False,
+        effort: Literal["normal", "thorough"] = "normal",
     ) -> None:
+        if not isinstance(effort, str) or effort not in ("normal", "thorough"):
+            raise ValueError(f"effort must be 'normal' or 'thorough', not {effort!r}")
         self._build(
             closed=as_flag(closed, "closed"),
             resolution=as_integer(resolution, "resolution", 3, 10_000),
             rotation=as_flag(rotation, "rotation"),
             reflection=as_flag(reflection, "reflection"),
             reversal=as_flag(reversal, "reversal"),
+            effort=effort,
         )
 
     def align(self, a: ArrayLike, b: ArrayLike) -> Alignment:
@@ -93,6 +102,38 @@ class ElasticMetric(Metric, built_in=True):
         cos(distance) is the sum of u . v / sqrt(|u| |v|).
         """
         return Alignment.from_core(self._native.align(self.pack_one(a, 0), self.pack_one(b, 1)))
+
+    def match_part(self, fragment: ArrayLike, outline: ArrayLike) -> Alignment:
+        """The arc of a closed outline that is nearest to an open fragment.
+
+        The arc's start, length and direction are all searched for. It covers at least 30% of the
+        outline, since a shorter one matches anything. The metric must have ``closed=True``.
+
+        Parameters
+        ----------
+        fragment
+            (points, dim): an open curve at any scale. One that is closed, nearly straight or has
+            fewer than 4 points raises a ``ValueError``.
+        outline
+            (points, dim): a closed curve.
+
+        Returns
+        -------
+        Alignment
+            As ``align`` gives for two open curves: ``reference`` is the fragment and ``aligned``
+            the arc. ``warp[:, 1]`` is where the arc lies on the resampled outline, modulo 1.
+            ``scale * outline @ rotation.T + translation`` lays the outline on the fragment.
+
+        Examples
+        --------
+        >>> ell = [[0, 0], [4, 0], [4, 1], [1, 1], [1, 3], [0, 3]]
+        >>> piece = [[40, 0], [40, 10], [10, 10], [10, 30]]
+        >>> match = ElasticMetric(closed=True).match_part(piece, ell)
+        >>> round(match.scale), round(float(match.warp[-1, 1] - match.warp[0, 1]), 1)
+        (10, 0.4)
+        """
+        shapes = self.pack_one(fragment, 0), self.pack_one(outline, 1)
+        return Alignment.from_core(self._native.match_part(*shapes))
 
     def straighten_path(self, a: ArrayLike, b: ArrayLike, steps: int = 7) -> StraightenedPath:
         """The shortest path from ``a`` to ``b`` through closed curves only, with its length.

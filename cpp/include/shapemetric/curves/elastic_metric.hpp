@@ -5,6 +5,9 @@
 
 namespace shapemetric {
 
+/// How hard the search for the best match tries. Thorough takes up to 20 times as long.
+enum class Effort { normal, thorough };
+
 struct ElasticOptions {
   bool closed = true;
   /// The segments that each curve is resampled to: 3 to 10,000.
@@ -14,6 +17,7 @@ struct ElasticOptions {
   bool reflection = false;
   /// Also admits an open curve run backwards. A closed curve's direction never matters.
   bool reversal = false;
+  Effort effort = Effort::normal;
 
   bool operator==(const ElasticOptions&) const = default;
 
@@ -24,6 +28,7 @@ struct ElasticOptions {
     visit("rotation", rotation);
     visit("reflection", reflection);
     visit("reversal", reversal);
+    visit("effort", effort, {"normal", "thorough"});
   }
 };
 
@@ -46,6 +51,8 @@ struct StraightenedPath {
 class ElasticMetric final : public Metric {
  public:
   static constexpr Index kMostDimensions = 256;
+  /// A short arc matches anything, so match_part takes at least this share of an outline.
+  static constexpr double kLeastArc = 0.3;
 
   /// Throws std::invalid_argument for a resolution outside its limits.
   explicit ElasticMetric(const ElasticOptions& options);
@@ -58,6 +65,12 @@ class ElasticMetric final : public Metric {
   /// cos(distance) = sum_i u_i . v_i / sqrt(|u_i| |v_i|).
   [[nodiscard]] Alignment align(const Shape& a, const Shape& b) const;
   [[nodiscard]] Alignment prepared_align(PreparedView a, PreparedView b) const;
+
+  /// The arc of the closed `outline` that is nearest to the open `fragment`, run either way, as an
+  /// alignment of open curves. The arc covers at least kLeastArc of the outline, and `warp` says
+  /// where on the outline it lies. Refuses a fragment that is closed, straight or of under 4
+  /// points, and a metric that is not closed.
+  [[nodiscard]] Alignment match_part(const Shape& fragment, const Shape& outline) const;
 
   /// The great circle from a to the best match of b, in a's pose. Each shape has length 1 and
   /// 2 resolution + 1 points. Closed curves are projected onto the closure constraint
@@ -86,9 +99,16 @@ class ElasticMetric final : public Metric {
   [[nodiscard]] std::string describe_prepared(Index rows, Index dim) const override;
   [[nodiscard]] Shape restore(PreparedView shape) const override;
   [[nodiscard]] double prepared_distance(PreparedView a, PreparedView b) const override;
+  void distance_tile(const PreparedShapes& x, Range rows, const PreparedShapes& y, Range columns,
+                     Eigen::Ref<Matrix> out) const override;
+  /// The distance at normal effort, with little polishing for pairs more than about 0.45 apart.
+  [[nodiscard]] double reference_distance(PreparedView a, PreparedView b) const override;
   /// The search stopped after its coarse stage.
   [[nodiscard]] double rough_distance(PreparedView a, PreparedView b) const override;
   [[nodiscard]] double seconds_per_distance(Index rows, Index dim) const override;
+  [[nodiscard]] Points prepare_part(const Shape& fragment) const override;
+  /// The distance of match_part.
+  [[nodiscard]] double part_distance(PreparedView part, PreparedView whole) const override;
   /// A tangent vector is (6 resolution, dim), row by row: a warp lays up to six segments over one.
   /// exp_map undoes log_map: it gives the resampled curve, its edges made equal, in
   /// 6 resolution + 1 points.

@@ -1,16 +1,4 @@
-// Which vector code the elastic distance runs on.
+// Another path to core/kernels.hpp, which programs written against version 0.1 include.
 #pragma once
 
-#include <string>
-#include <vector>
-
-namespace shapemetric {
-
-/// Those of "avx512", "avx2", "baseline" (SSE2 or NEON) and "scalar" that run here, fastest first.
-std::vector<std::string> kernel_names();
-
-/// The one in use: the fastest, unless the environment variable SHAPEMETRIC_KERNEL names another.
-/// Throws std::invalid_argument if it names one that does not run here.
-std::string kernel_name();
-
-}  // namespace shapemetric
+#include "shapemetric/core/kernels.hpp"

@@ -61,14 +61,24 @@ INLINE Floats best_step(const Cells& before, const Floats (&window)[Size][Size])
 }
 
 void shifts(const Pair& pair, const int* place, float* out) {
-  for (int x = 0; x < pair.dim; ++x) {
+  constexpr int kSlices = kLanes / kWidth;
+  // Two of a's axes and all slices at once, as each sum waits on its last term.
+  for (int pass = 0; pass < pair.dim; pass += 2) {
+    const int x = smaller(pass, pair.dim - 2);
+    const float* a = pair.a.values + x * pair.a.stride;
     for (int y = 0; y < pair.dim; ++y) {
-      for (int lane = 0; lane < kLanes; lane += kWidth) {
-        const float* a = pair.a.values + x * pair.a.stride;
-        const float* b = pair.b.values + y * pair.b.stride + lane;
-        Floats sum{};
-        for (int i = 0; i < pair.n; ++i) sum += a[i] * load(b + place[i]);
-        store(out + (x * pair.dim + y) * kLanes + lane, sum);
+      const float* b = pair.b.values + y * pair.b.stride;
+      Floats sums[2][kSlices] = {};
+      for (int i = 0; i < pair.n; ++i) {
+        UNROLL for (int k = 0; k < kSlices; ++k) {
+          const Floats shifted = load(b + place[i] + k * kWidth);
+          sums[0][k] += a[i] * shifted;
+          sums[1][k] += a[pair.a.stride + i] * shifted;
+        }
+      }
+      UNROLL for (int k = 0; k < 2 * kSlices; ++k) {
+        store(out + ((x + k / kSlices) * pair.dim + y) * kLanes + k % kSlices * kWidth,
+              sums[k / kSlices][k % kSlices]);
       }
     }
   }
@@ -171,7 +181,7 @@ Columns turn(const BandTask& task) {
   const Pair& pair = task.pair;
   const int stride = pair.n + 2 * kMargin;
   for (int y = 0; y < pair.dim; ++y) {
-    for (int i = -kLongestStep; i < pair.n; i += kWidth) {
+    for (int i = -kLongestStep; i < pair.n + 2; i += kWidth) {
       Floats sum{};
       for (int x = 0; x < pair.dim; ++x) {
         sum += task.rotation[x * pair.dim + y] * load(pair.a.values + x * pair.a.stride + i);
@@ -182,59 +192,161 @@ Columns turn(const BandTask& task) {
   return {task.turned + kLongestStep, stride};
 }
 
-template <int Dim, int Steps>
-void band_of(const BandTask& task) {
-  constexpr int kSize = longest_of(Steps);
-  const int dim = Dim > 0 ? Dim : task.pair.dim;
-  const Columns a = turn(task), b = task.pair.b;
-  // The last eight rows, each between unreachable cells that shifted loads run into.
-  alignas(64) float ring[8][4 * kLanes];
-  for (auto& row : ring) {
-    for (int k = 0; k < 4 * kLanes; k += kWidth) store(row + k, splat(kUnreachable));
-  }
-  ring[0][kLanes - task.first_column[0]] = kOrigin;
-  // A load that straddles a recent store has to wait for it. So where a row is one vector, the last
-  // two stay in registers.
-  Floats latest[2] = {load(ring[0] + kLanes), splat(kUnreachable)};
-
-  for (int i = 1; i <= task.pair.n; ++i) {
-    const int first = task.first_column[i];
-    for (int lane = 0; lane < kLanes; lane += kWidth) {
-      Floats window[kSize][kSize];
-      UNROLL for (int r = 0; r < kSize; ++r) {
-        const float* a_row = a.values + i - 1 - r;
-        UNROLL for (int c = 0; c < kSize; ++c) {
-          const float* b_rows = b.values + first + lane - 1 - c;
-          window[r][c] = *a_row * load(b_rows);
-          for (int axis = 1; axis < dim; ++axis) {
-            window[r][c] += a_row[axis * a.stride] * load(b_rows + axis * b.stride);
-          }
-        }
+// Up to 29 cells use each inner product, so they are tabled a row at a time: out[k] is
+// a_i . R b_(first + k), for at least `count` columns.
+template <int Least>
+INLINE void multiply(Columns a, Columns b, int dim, int i, int first, int count, float* out) {
+  const auto block = [&]<int Vectors>(int k) {
+    const float *of_a = a.values + i, *of_b = b.values + first + k;
+    Floats sums[Vectors];
+    UNROLL for (int v = 0; v < Vectors; ++v) {
+      sums[v] = *of_a * load(of_b + v * kWidth);
+      sums[v] += of_a[a.stride] * load(of_b + b.stride + v * kWidth);
+    }
+    for (int axis = 2; axis < dim; ++axis) {
+      UNROLL for (int v = 0; v < Vectors; ++v) {
+        sums[v] += of_a[axis * a.stride] * load(of_b + axis * b.stride + v * kWidth);
       }
-      const auto before = [&](int rise, int run) {
-        const int shift = first - task.first_column[i - rise];
-#if KERNEL_WIDTH == 16
-        if (rise <= 2) return slid(latest[rise - 1], shift, run);
-#endif
-        return load(ring[(i - rise) & 7] + kLanes + smaller(shift, 2 * kLanes) - run + lane);
-      };
-      const Floats best = best_step<Steps>(before, window);
-      latest[1] = latest[0];
-      latest[0] = best;
-      store(ring[i & 7] + kLanes + lane, best);
-      store(task.table + i * kLanes + lane, best);
+    }
+    UNROLL for (int v = 0; v < Vectors; ++v) store(out + k + v * kWidth, sums[v]);
+  };
+  // Nearly always enough, which makes the loop predictable.
+  constexpr int kVectors = (Least + kWidth - 1) / kWidth;
+  block.template operator()<kVectors>(0);
+  for (int k = kVectors * kWidth; k < count; k += kWidth) block.template operator()<1>(k);
+}
+
+// What one row of a band reads. Cell (i - r, j) is ring[cells[-r] + j], and the inner product of
+// the segments i - r and j is ring[products[-r] + j].
+template <class Vector, int Width>
+struct Behind {
+  using Values = Vector;
+  // A load that straddles a recent store has to wait for it. So where a row is one vector, the last
+  // one stays in a register.
+  static constexpr bool kHeld = kWidthOf<Vector> == Width;
+
+  const float* ring;
+  const Offset *cells, *products;
+  Vector last;
+  int last_shift;
+};
+
+// The steps that take more segments of b than of a or, if Tall, the same ones transposed.
+template <class Rows, bool Tall>
+struct Side {
+  using Values = typename Rows::Values;
+  const Rows& behind;
+  Offset column;
+
+  // The inner product of the segments r + 1 and c + 1 before the step's end.
+  INLINE Values operator()(int r, int c) const {
+    return load<Values>(behind.ring + (behind.products[-1 - (Tall ? c : r)] + column) - 1 -
+                        (Tall ? r : c));
+  }
+
+  // The tagged value of the step (A, B), given the sum of its crossings' products times lengths.
+  template <int A, int B>
+  [[nodiscard]] INLINE Values step(Values sum) const {
+    constexpr int rise = Tall ? B : A, run = Tall ? A : B;
+    constexpr Crossing first = make_step(A, B).crossings[0];
+    Values before;
+    if constexpr (rise == 1 && Rows::kHeld) {
+      before = slid(behind.last, behind.last_shift - run);
+    } else {
+      before = load<Values>(behind.ring + (behind.cells[-rise] + column) - run);
+    }
+    return tagged(before + static_cast<float>(first.weight / first.length) * sum, 8 * rise + run);
+  }
+};
+
+// The best step of one side. Each step's sum is built from shorter steps' sums, which takes half
+// the arithmetic and a third of the loads of summing its crossings. diagonal[k] is the sum of
+// w(r, r) for r up to k. Steps that leave the nearest row come last, as it was written last.
+template <bool All, class Steps, class Values>
+INLINE Values best_of(Steps w, const Values (&diagonal)[kLongestStep - 1]) {
+  const Values sum12 = diagonal[0] + w(0, 1), sum13 = sum12 + w(0, 2);
+  const Values sum23 = sum12 + diagonal[1] + 2 * w(1, 2);
+  Values best = w.template step<2, 3>(sum23);
+  if constexpr (All) {
+    const Values shared = sum12 + w(1, 2);
+    best = larger(best, w.template step<2, 5>(shared + sum13 + 2 * (w(1, 3) + w(1, 4))));
+    best =
+        larger(best, w.template step<3, 5>(shared + sum23 + w(1, 3) + 2 * w(2, 3) + 3 * w(2, 4)));
+    const Values sum34 = sum23 + diagonal[2] + 3 * w(2, 3);
+    best = larger(best, w.template step<3, 4>(sum34));
+    const Values sum45 = sum34 + diagonal[3] + 4 * w(3, 4);
+    best = larger(best, w.template step<4, 5>(sum45));
+    best = larger(best, w.template step<5, 6>(sum45 + diagonal[4] + 5 * w(4, 5)));
+  }
+  const Values sum14 = sum13 + w(0, 3), sum15 = sum14 + w(0, 4);
+  if constexpr (All) {
+    best = larger(best, w.template step<1, 6>(sum15 + w(0, 5)));
+    best = larger(best, w.template step<1, 4>(sum14));
+  }
+  best = larger(best, w.template step<1, 5>(sum15));
+  return larger(best, larger(w.template step<1, 3>(sum13), w.template step<1, 2>(sum12)));
+}
+
+template <bool All, class Values, int Width>
+void band_of(const BandTask& task) {
+  using Rows = Behind<Values, Width>;
+  constexpr int kSize = longest_of(All ? kAllSteps : kQuickSteps);
+  const int dim = task.pair.dim, n = task.pair.n;
+  const Columns a = turn(task), b = task.pair.b;
+  const int* const first_column = task.first_column;
+  Offset *const cells = task.cell_rows, *const products = task.product_rows;
+  float* const table = task.table;
+
+  // The last eight rows of cells, between unreachable ones that shifted loads run into, and then
+  // eight rows of inner products. The band moves by at most 7 columns per row.
+  constexpr int kRows = 8, kRow = 4 * kLanes, kProducts = kLanes + kRows * kRow;
+  alignas(64) float ring[kProducts + kRows * kRow];
+  for (int k = 0; k < kProducts; k += kWidth) store(ring + k, splat(kUnreachable));
+  const auto place_cells = [&](int i) {
+    const int place = kLanes + (i & (kRows - 1)) * kRow;
+    cells[i] = place - first_column[i];
+    return ring + place;
+  };
+  const auto table_products = [&](int i) {
+    const int place = kProducts + (i & (kRows - 1)) * kRow, first = first_column[i + 1] - kSize;
+    products[i] = place - first;
+    multiply<Width + 16>(a, b, dim, i, first, first_column[i + kSize] + Width - 1 - first,
+                         ring + place);
+  };
+  for (int i = 1 - kSize; i <= 0; ++i) place_cells(i);
+  for (int i = 1 - kSize; i <= 1; ++i) table_products(i);
+  ring[cells[0]] = kOrigin;
+  Rows behind{ring, cells, products, load<Values>(ring + kLanes), 0};
+
+  for (int i = 1; i <= n; ++i) {
+    // Two rows ahead, so that the stores are done before they are read.
+    table_products(i + 1);
+    ++behind.cells;
+    ++behind.products;
+    behind.last_shift = first_column[i] - first_column[i - 1];
+    const Offset at = first_column[i];
+    float* const row = place_cells(i);
+    for (int lane = 0; lane < Width; lane += kWidthOf<Values>) {
+      const Side<Rows, false> wide{behind, at + lane};
+      Values diagonal[kLongestStep - 1] = {wide(0, 0)};
+      UNROLL for (int r = 1; r < (All ? 5 : 2); ++r) diagonal[r] = diagonal[r - 1] + wide(r, r);
+      Values best = best_of<All>(Side<Rows, true>{behind, at + lane}, diagonal);
+      best = larger(best, wide.template step<1, 1>(diagonal[0]));
+      behind.last = larger(best, best_of<All>(wide, diagonal));
+      store(row + lane, behind.last);
+      store(table + i * kLanes + lane, behind.last);
     }
   }
 }
 
-template <int Dim>
-void band_in(const BandTask& task) {
-  task.all_steps ? band_of<Dim, kAllSteps>(task) : band_of<Dim, kQuickSteps>(task);
+template <bool All>
+void band_with(const BandTask& task) {
+  task.width == kLanes ? band_of<All, Floats, kLanes>(task)
+                       : band_of<All, SpanFloats, kNarrowBand>(task);
 }
 
 void band(const BandTask& task) {
-  if (task.pair.dim == 2) return band_in<2>(task);
-  task.pair.dim == 3 ? band_in<3>(task) : band_in<0>(task);
+  task.all_steps ? band_with<true>(task) : band_with<false>(task);
 }
 
 // Trace
@@ -309,12 +421,6 @@ int trace(const TraceTask& task) {
 
 }  // namespace
 
-#define QUOTE(name) #name
-#define NAME_OF(name) QUOTE(name)
-
-namespace kernels {
-extern const Kernel KERNEL_NAME;
-const Kernel KERNEL_NAME{NAME_OF(KERNEL_NAME), shifts, lanes, band, trace};
-}  // namespace kernels
+const Kernel Kernel::KERNEL_NAME{curves::shifts, curves::lanes, curves::band, curves::trace};
 
 }  // namespace shapemetric::curves

@@ -8,16 +8,22 @@
 // that it shared with other files could be linked into them and run on a CPU that lacks the set.
 #pragma once
 
+#include <cstddef>
+
 #include "steps.hpp"
 
 namespace shapemetric::curves {
 
 /// The problems in a LaneTask, and the columns in a band. Narrower CPUs take them in slices.
 constexpr int kLanes = 16;
+/// The columns in a band that only has to follow a path closely.
+constexpr int kNarrowBand = 8;
 /// Inner products end near 1, so this keeps the cells small and the overwritten bits under 2e-6.
 constexpr float kOrigin = -0.5F;
 /// How far the kernel reads beyond either end of a curve.
 constexpr int kMargin = 24;
+
+using Offset = std::ptrdiff_t;
 
 /// Vertex i of a meets vertex j of b.
 struct Node {
@@ -53,17 +59,21 @@ struct LaneTask {
   float* table;
 };
 
-/// One programme, confined in row i to the kLanes columns from first_column[i].
+/// One programme, confined in row i to the `width` columns from first_column[i].
 struct BandTask {
   Pair pair;
   bool all_steps;
+  /// kLanes or kNarrowBand.
+  int width;
   /// (dim, dim).
   const float* rotation;
-  /// For rows -kLongestStep to n, never falling. Row 0's band holds column 0.
+  /// For rows -kLongestStep to n + 8, rising by 0 to 7 per row. Row 0's band holds column 0.
   const int* first_column;
   /// Scratch, (dim, n + 2 kMargin).
   float* turned;
-  /// Out, (n + 1, kLanes).
+  /// Scratch, each for rows -kLongestStep to n + 1.
+  Offset *cell_rows, *product_rows;
+  /// Out, (n + 1, kLanes): each row starts with its `width` cells.
   float* table;
 };
 
@@ -80,13 +90,15 @@ struct TraceTask {
 };
 
 struct Kernel {
-  const char* name;
   /// out[x, y, k] = sum_i a[x, i] b[y, place[i] + k]: the rigid covariances of kLanes shifts.
   void (*shifts)(const Pair& pair, const int* place, float* out);
   void (*lanes)(const LaneTask&);
   void (*band)(const BandTask&);
   /// Returns the count of nodes. The last cell must have been reached, with a finite value.
   int (*trace)(const TraceTask&);
+
+  /// See core/dispatch.hpp.
+  static const Kernel avx512, avx2, baseline, scalar;
 };
 
 }  // namespace shapemetric::curves

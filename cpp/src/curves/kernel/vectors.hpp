@@ -21,21 +21,25 @@ namespace {
 constexpr int kWidth = KERNEL_WIDTH;
 constexpr float kUnreachable = -1e30F;
 
-// A step spans at most 8 columns, so tracing has no use for wider vectors.
+// A step spans at most 8 columns, and so does a narrow band: they have no use for wider vectors.
 constexpr int kSpan = 8, kSpanWidth = kWidth < kSpan ? kWidth : kSpan;
 
 #if KERNEL_WIDTH == 1
 using Floats = float;
-using Ints = int;
 using SpanFloats = float;
+using SpanInts = int;
 #else
 using Floats = float __attribute__((vector_size(4 * kWidth)));
-using Ints = int __attribute__((vector_size(4 * kWidth)));
 using SpanFloats = float __attribute__((vector_size(4 * kSpanWidth)));
+using SpanInts = int __attribute__((vector_size(4 * kSpanWidth)));
 #endif
 
-INLINE Floats splat(float value) {
-  return value - Floats{};
+template <class Values>
+constexpr int kWidthOf = sizeof(Values) / sizeof(float);  // NOLINT(bugprone-sizeof-expression)
+
+template <class Values = Floats>
+INLINE Values splat(float value) {
+  return value - Values{};
 }
 
 template <class Values = Floats>
@@ -57,10 +61,8 @@ INLINE void store(float* to, Values value) {
 }
 
 // GCC would otherwise compare and blend, which takes three times as long.
-INLINE Floats larger(Floats x, Floats y) {
-#if KERNEL_WIDTH == 16
-  return _mm512_maskz_max_ps(0xFFFF, x, y);
-#elif KERNEL_WIDTH == 8
+INLINE SpanFloats larger(SpanFloats x, SpanFloats y) {
+#if KERNEL_WIDTH >= 8
   return _mm256_max_ps(x, y);
 #elif KERNEL_WIDTH == 4 && defined(__SSE2__)
   return _mm_max_ps(x, y);
@@ -70,21 +72,45 @@ INLINE Floats larger(Floats x, Floats y) {
 }
 
 // The value with its lowest six bits replaced.
-INLINE Floats tagged(Floats value, int tag) {
-#if KERNEL_WIDTH == 16
-  constexpr int kAndThenOr = 0xEA;
-  return _mm512_castsi512_ps(_mm512_ternarylogic_epi32(
-      _mm512_castps_si512(value), _mm512_set1_epi32(~63), _mm512_set1_epi32(tag), kAndThenOr));
+INLINE SpanFloats tagged(SpanFloats value, int tag) {
+#if KERNEL_WIDTH >= 8
+  // GCC loads a constant vector of floats, but builds one of integers afresh in three instructions.
+  return _mm256_or_ps(_mm256_and_ps(value, _mm256_set1_ps(__builtin_bit_cast(float, ~63))),
+                      _mm256_set1_ps(__builtin_bit_cast(float, tag)));
 #else
-  return __builtin_bit_cast(Floats, (__builtin_bit_cast(Ints, value) & ~63) | tag);
+  return __builtin_bit_cast(SpanFloats, (__builtin_bit_cast(SpanInts, value) & ~63) | tag);
 #endif
 }
 
+#if KERNEL_WIDTH >= 8
+// Lane k takes lane k + by, or is unreachable where there is none. `by` is from -8 to 8.
+INLINE SpanFloats slid(SpanFloats row, int by) {
+  constexpr float kNo = kUnreachable, kYes = -kUnreachable;
+  static constexpr int kFrom[] = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3,
+                                  4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+  static constexpr float kMost[] = {kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo,
+                                    kYes, kYes, kYes, kYes, kYes, kYes, kYes, kYes,
+                                    kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo};
+  const __m256i from = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(kFrom + kSpan + by));
+  return _mm256_min_ps(_mm256_permutevar8x32_ps(row, from), load<SpanFloats>(kMost + kSpan + by));
+}
+#endif
+
 #if KERNEL_WIDTH == 16
-// Lane k takes lane k + shift - run, or is unreachable where there is none. Two rows shift the band
-// by less than its width, so every such index falls in the second operand.
-INLINE Floats slid(Floats row, int shift, int run) {
-  const Ints from = Ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} - run + shift;
+INLINE Floats larger(Floats x, Floats y) {
+  return _mm512_maskz_max_ps(0xFFFF, x, y);
+}
+
+INLINE Floats tagged(Floats value, int tag) {
+  constexpr int kAndThenOr = 0xEA;
+  return _mm512_castsi512_ps(_mm512_ternarylogic_epi32(
+      _mm512_castps_si512(value), _mm512_set1_epi32(~63), _mm512_set1_epi32(tag), kAndThenOr));
+}
+
+// `by` is from -16 to 16, so every index that the row lacks falls in the second operand.
+INLINE Floats slid(Floats row, int by) {
+  using Ints = int __attribute__((vector_size(64)));
+  const Ints from = Ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + by;
   return _mm512_permutex2var_ps(row, __builtin_bit_cast(__m512i, from), splat(kUnreachable));
 }
 #endif
