@@ -205,8 +205,14 @@ def test_face_draws_the_curves_where_they_lie():
     vertices, triangles = make_face()
     curves = shapemetric.facial_curves(vertices, triangles)
     present = curves[~np.isnan(curves).any(axis=(1, 2))]
-    ax = plot.face(vertices, triangles, turn=0)
+    ax = plot.face(vertices, triangles, curves, turn=0)
     np.testing.assert_allclose(paths(strokes(ax)[0]), present[..., :2], atol=1e-9)
+
+
+def test_a_face_is_turned_upright_even_as_a_cloud():
+    ax = plot.face(make_face()[0] @ np.roll(np.eye(3), 1, axis=0), turn=0)
+    start, end = paths(strokes(ax)[0])[0][[0, -1]]
+    assert end[1] - start[1] > 10 * abs(end[0] - start[0])
 
 
 def solid():

@@ -27,6 +27,7 @@ PICTURES = {
     "mode grids": lambda m, X, y, ax: plot.modes(
         ShapePCA(m).fit(X), 1, grid=True, like=X[0], ax=ax
     ),
+    "variate": lambda m, X, y, ax: plot.modes(ShapeCVA(m).fit(X, y), like=X[0], ax=ax),
     "grid": lambda m, X, y, ax: plot.morphospace(ShapePCA(m).fit(X), X, y, shapes="grid", ax=ax),
     "embedding": lambda m, X, y, ax: plot.morphospace(NystromEmbedding(m).fit(X), X, ax=ax),
     "variates": lambda m, X, y, ax: plot.morphospace(ShapeCVA(m).fit(X, y), X, y, ax=ax),

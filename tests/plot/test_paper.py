@@ -38,6 +38,7 @@ PICTURES = {
     "mean": lambda X, **options: plot.mean(PLAIN, X, **options),
     "aligned": lambda X, **options: plot.landmarks(PLAIN.mean(X).aligned, **options),
     "modes": lambda X, **options: plot.modes(ShapePCA(PLAIN).fit(X), 1, **options),
+    "variates": lambda X, **options: plot.modes(ShapeCVA(PLAIN).fit(X), **options),
     "morphospace": lambda X, **options: plot.morphospace(ShapePCA(PLAIN).fit(X), X, **options),
     "importance": lambda X, **options: plot.importance(ProcrustesMetricLearner().fit(X), **options),
     "sheet": lambda X, **options: plot.sheet(X[:2], **options),
@@ -45,7 +46,7 @@ PICTURES = {
 }
 
 
-@pytest.mark.parametrize("picture", ["mean", "aligned", "modes", "importance"])
+@pytest.mark.parametrize("picture", ["mean", "aligned", "modes", "variates", "importance"])
 def test_the_picture_does_not_depend_on_the_specimens_tilt(picture):
     one, other = (markers(PICTURES[picture](fish(tilt=tilt)))[-1] for tilt in (35, -60))
     np.testing.assert_allclose(one, other, atol=1e-6)
@@ -119,6 +120,16 @@ def test_colours_follow_a_column():
     assert legend_texts(ax) == ["lake", "river"]
     assert legend_texts(plot.morphospace(pca, X, color="site")) == ["0", "1", "2"]
     assert legend_texts(plot.landmarks(X[:3], [None, "a", np.nan])) == ["(no label)", "a"]
+
+
+def test_a_variate_is_drawn_as_the_shape_change_that_goes_with_it():
+    X = fish()
+    cva = ShapeCVA(PLAIN).fit(X)
+    lake, river = (PLAIN.mean(X[X.labels == name]).points for name in ("lake", "river"))
+    steps = cva.centroids_[:, 0] / np.sqrt(1 + cva.priors_ @ cva.centroids_[:, 0] ** 2)
+    drawn = markers(plot.modes(cva, deviations=steps))
+    assert PLAIN.distance(drawn[1], lake) < 1e-3 * PLAIN.distance(river, lake) + 1e-4
+    assert PLAIN.distance(drawn[3], river) < 1e-3 * PLAIN.distance(river, lake) + 1e-4
 
 
 def test_the_grid_of_a_mode_bends_more_as_the_shape_changes():

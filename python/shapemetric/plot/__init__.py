@@ -28,16 +28,21 @@ view
 
 from shapemetric.plot.configurations import importance, landmarks, transformed_landmark
 from shapemetric.plot.grids import deformation
+from shapemetric.plot.models import allometry, effect
+from shapemetric.plot.overlays import overlay
 from shapemetric.plot.pairs import alignment, geodesic
 from shapemetric.plot.panels import three_views
 from shapemetric.plot.scans import face
 from shapemetric.plot.scores import histogram, morphospace
 from shapemetric.plot.sheets import hits, sheet
+from shapemetric.plot.trees import phylomorphospace
 from shapemetric.plot.variation import mean, modes
 
 __all__ = [
     "alignment",
+    "allometry",
     "deformation",
+    "effect",
     "face",
     "geodesic",
     "histogram",
@@ -47,6 +52,8 @@ __all__ = [
     "mean",
     "modes",
     "morphospace",
+    "overlay",
+    "phylomorphospace",
     "sheet",
     "three_views",
     "transformed_landmark",

@@ -42,11 +42,11 @@ def padded(sides: FloatArray, margin: float, thinnest: float) -> FloatArray:
 
 
 def plane(
-    ax: Axes | None, places: FloatArray, beside: float
+    ax: Axes | None, places: FloatArray, beside: float, margin: float = 0.08
 ) -> tuple[Axes, FloatArray, FloatArray]:
     """Axes that frame scores, with the frame's centre and sides. ``beside`` is in inches."""
     centre, sides = box(places)
-    sides = padded(sides, 0.08, 0.45)
+    sides = padded(sides, margin, 0.45)
     width, height = sides * min(6 / sides[0], 5 / sides[1])
     ax = flat_axes(ax, width + 0.7 + beside, max(height + 0.6, 3.8))
     frame(ax, centre, sides)

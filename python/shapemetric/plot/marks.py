@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_hex
@@ -34,12 +35,16 @@ _MOST_NUMBERED_CLASSES = 12
 
 
 def column(values: Column, shapes: object, what: str, count: int) -> list[Any] | None:
-    """``values`` as a list. Without them, the "names" or "labels" that ``shapes`` carry."""
-    known = identity_of(shapes)
-    if known is not None and values is None:
-        values = {"names": known.names, "labels": known.labels}.get(what)
+    """``values`` as a list. Without them, the "names" or "labels" of ``Shapes`` or a table."""
+    columns: dict[Any, Any] = {}
+    own: dict[str, Any] = {}
+    if isinstance(shapes, pd.DataFrame):
+        columns, own = dict(shapes.items()), {"labels": shapes.get("label")}
+    elif (known := identity_of(shapes)) is not None:
+        columns, own = known.columns, {"names": known.names, "labels": known.labels}
+    if values is None:
+        values = own.get(what)
     elif isinstance(values, str):
-        columns = {} if known is None else known.columns
         if values in columns:
             values = columns[values]
         elif len(values) != count:
@@ -119,15 +124,27 @@ class Marks:
             self.colours[np.isnan(numbers)] = FAINT
 
     @classmethod
-    def of(cls, shapes: object, count: int, labels: Column, color: Column = None) -> Self:
-        """The marks that a picture's arguments ``labels`` and ``color`` ask for."""
-        classes, values = column(labels, shapes, "labels", count), None
-        if color is not None:
-            values = column(color, shapes, "colours", count)
+    def of(
+        cls,
+        shapes: object,
+        count: int,
+        labels: Column,
+        color: Column = None,
+        *,
+        markers: bool = True,
+    ) -> Self:
+        """The marks that a picture's arguments ``labels`` and ``color`` ask for.
+
+        Without ``markers``, labels cannot be shown beside colours.
+        """
+        classes = column(labels, shapes, "labels", count)
+        values = column(color, shapes, "colours", count)
         if values is None:
             return cls(classes, count, title=labels if isinstance(labels, str) else "")
         numbers, title = as_measurements(values), color if isinstance(color, str) else ""
-        return cls(values if numbers is None else classes, count, numbers, title)
+        return cls(
+            values if numbers is None else classes if markers else None, count, numbers, title
+        )
 
     @property
     def room(self) -> float:

@@ -36,9 +36,7 @@ class Ordination:
         else:
             return cls()
         shares = model.explained_variance_ratio_
-        return cls(
-            prefix, shares, model.mean_, np.sqrt(variances), lambda s: model.inverse_transform(s)
-        )
+        return cls(prefix, shares, model.mean_, np.sqrt(variances), model.inverse_transform)
 
     def name(self, axis: int) -> str:
         share = "" if self.shares is None else f" ({self.shares[axis]:.1%})"

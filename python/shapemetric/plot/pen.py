@@ -1,6 +1,6 @@
 """Drawing each kind of shape."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -42,6 +42,33 @@ def dots(ax: Axes, points: FloatArray, **style: Any) -> Any:
     if ax.name == "3d":
         return ax.scatter(*points.T, depthshade=False, **style)
     return ax.scatter(points[:, 0], points[:, 1], **style)
+
+
+def annotate(
+    ax: Any, points: FloatArray, texts: Mapping[int, str], size: float, gap: float
+) -> None:
+    """Writes each text ``gap`` typographic points clear of its row of ``points``, or on it."""
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    style = {"size": size, "color": INK, "zorder": 5, "path_effects": halo, **LITERAL}
+    for i, text in texts.items():
+        if ax.name == "3d":
+            ax.text(*points[i], f"   {shorten(text, 30)}", va="center", **style)
+            continue
+        # The text goes where the other points would push it, if they repelled.
+        away = points[i, :2] - points[:, :2]
+        squares = (away**2).sum(axis=1)
+        push = (away[squares > 0] / squares[squares > 0, None] ** 1.5).sum(axis=0)
+        angle = np.arctan2(push[1], push[0])
+        x, y = (np.cos(angle), np.sin(angle)) if gap else (0, 0)
+        ax.annotate(
+            shorten(text, 30),
+            points[i, :2],
+            ((gap + 2) * x, (gap + 2) * y),
+            textcoords="offset points",
+            ha=("center", "left", "right")[round(x)],
+            va=("center", "bottom", "top")[round(y)],
+            **style,
+        )
 
 
 def _nearness(points: FloatArray) -> FloatArray:
@@ -150,7 +177,7 @@ class Pen:
 
     def number(
         self,
-        ax: Any,
+        ax: Axes,
         points: FloatArray,
         numbers: Numbers,
         which: Iterable[int] | None = None,
@@ -166,26 +193,6 @@ class Pen:
         if numbers == "names" and self.point_names is None:
             raise ValueError("these landmarks have no names: pass numbers=True")
         names = self.point_names if numbers == "names" else None
-        halo = [withStroke(linewidth=2.5, foreground="white")]
         size = 9 if len(points) <= 30 or which is not None else 6.5
-        style = {"size": size, "color": INK, "zorder": 5, "path_effects": halo, **LITERAL}
-        for i in np.flatnonzero(np.isfinite(points[:, 0])) if which is None else which:
-            text = shorten(names[i], 24) if names else str(i + 1)
-            if ax.name == "3d":
-                ax.text(*points[i], f"   {text}", va="center", **style)
-                continue
-            # The text goes where the other landmarks would push it, if they repelled.
-            away = points[i, :2] - points[:, :2]
-            squares = (away**2).sum(axis=1)
-            push = (away[squares > 0] / squares[squares > 0, None] ** 1.5).sum(axis=0)
-            angle = np.arctan2(push[1], push[0])
-            x, y = np.cos(angle), np.sin(angle)
-            ax.annotate(
-                text,
-                points[i, :2],
-                ((gap + 2) * x, (gap + 2) * y),
-                textcoords="offset points",
-                ha=("center", "left", "right")[round(x)],
-                va=("center", "bottom", "top")[round(y)],
-                **style,
-            )
+        rows = np.flatnonzero(np.isfinite(points[:, 0])).tolist() if which is None else which
+        annotate(ax, points, {i: names[i] if names else str(i + 1) for i in rows}, size, gap)

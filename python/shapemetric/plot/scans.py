@@ -6,46 +6,71 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from shapemetric.faces import facial_curves, find_face
 from shapemetric.plot.geometry import flatten, pieces
 from shapemetric.plot.layout import Scene
 from shapemetric.plot.pen import dots, lines
 from shapemetric.plot.style import BLUE, RED
-from shapemetric.support.arrays import as_numbers
+from shapemetric.support.arrays import FloatArray, as_numbers
 
 _LIGHT = np.array([-0.35, 0.45, 0.82])
 
 
 def face(
     vertices: ArrayLike,
-    triangles: ArrayLike,
+    triangles: ArrayLike | None = None,
     curves: ArrayLike | None = None,
     *,
     turn: float = 20.0,
     ax: Axes | None = None,
 ) -> Axes:
-    """A shaded scan, seen from +z with y up, with its curves and the nose tip where they start.
+    """A shaded scan, seen from the front, with its curves and the nose tip where they start.
 
     Parameters
     ----------
+    vertices, triangles
+        The scan. Without triangles it is a point cloud.
     curves
-        In the scan's own coordinates. By default, those that ``facial_curves`` finds. They are
-        drawn over the surface, also where it would hide them.
+        In the scan's own coordinates, in which it is then seen: from +z, with y up. By default the
+        face is found, turned upright and given the curves of ``facial_curves``. They are drawn
+        over the surface, also where it would hide them.
     turn
         Degrees to turn the head about y, which shows the curves' depth.
+    ax
+        See ``help(plot)``.
+
+    Examples
+    --------
+    >>> from shapemetric.datasets import make_face
+    >>> ax = face(*make_face())
     """
-    points, corners = flatten(vertices, "vertices"), as_numbers(triangles, "triangles")
+    points = flatten(vertices, "vertices")
     if points.shape[1] != 3:
         raise ValueError(f"vertices must be an array (n, 3), not {points.shape}")
-    if corners.shape[1:] != (3,) or not np.isin(corners, np.arange(len(points))).all():
+    corners = None if triangles is None else as_numbers(triangles, "triangles")
+    if corners is not None and (
+        corners.shape[1:] != (3,) or not np.isin(corners, np.arange(len(points))).all()
+    ):
         raise ValueError(f"triangles must be an array (n, 3) of indices below {len(points)}")
-    if curves is None:
-        from shapemetric.faces import facial_curves
-
-        curves = facial_curves(vertices, triangles)
     view = Rotation.from_euler("y", turn, degrees=True).as_matrix()
-    paths = pieces(flatten(curves, "curves") @ view.T)
+    if curves is None:
+        curves = facial_curves(vertices, triangles)
+        view = view @ find_face(vertices, triangles).pose.T
+    points, paths = points @ view.T, pieces(flatten(curves, "curves") @ view.T)
 
-    facets = (points @ view.T)[corners.astype(np.int64)]
+    if corners is None:
+        ax = Scene(ax, points[:, :2]).ax
+        points = points[np.argsort(points[:, 2])]
+        dots(ax, points, s=2, c=points[:, 2], cmap="gray", rasterized=True)
+    else:
+        ax = _shaded(points[corners.astype(np.int64)], ax)
+    lines(ax, paths, colors=BLUE, linewidths=1.1, zorder=2)
+    if paths:
+        dots(ax, paths[0][:1], s=22, color=RED, zorder=3)
+    return ax
+
+
+def _shaded(facets: FloatArray, ax: Axes | None) -> Axes:
     normals = np.cross(facets[:, 1] - facets[:, 0], facets[:, 2] - facets[:, 0])
     areas = np.linalg.norm(normals, axis=1)
     order = np.argsort(facets[:, :, 2].sum(axis=1))
@@ -59,7 +84,4 @@ def face(
     ax = Scene(ax, facets[order, :, :2].reshape(-1, 2)).ax
     surface = PolyCollection(list(facets[order, :, :2]), color=shades, lw=0.3, rasterized=True)
     ax.add_collection(surface, autolim=False)
-    lines(ax, paths, colors=BLUE, linewidths=1.1, zorder=2)
-    if paths:
-        dots(ax, paths[0][:1], s=22, color=RED, zorder=3)
     return ax

@@ -1,11 +1,12 @@
 """Shapes side by side: a sample, and search results."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from shapemetric._core import NotSupportedError
 from shapemetric.plot.geometry import flatten_all, turned_onto
 from shapemetric.plot.layout import Grid, fitted, rows_and_columns
 from shapemetric.plot.marks import Column, Marks, as_texts, column
@@ -14,7 +15,7 @@ from shapemetric.plot.style import BLUE, FAINT, GREY, INK, RED
 from shapemetric.plot.views import View, view_of
 from shapemetric.shapes import KINDS
 from shapemetric.shapes.origin import Origin
-from shapemetric.support.arrays import Collection, as_integer
+from shapemetric.support.arrays import Collection, FloatArray, as_integer, reusable
 
 
 def sheet(
@@ -72,11 +73,22 @@ def sheet(
     return grid.ax
 
 
+class _Cell(NamedTuple):
+    row: int
+    column: int
+    #: The query or a hit and, on a hit, perhaps the fragment.
+    shapes: list[FloatArray]
+    pens: list[Pen]
+    colour: str
+    caption: list[str]
+
+
 def hits(
     index: Any,
     queries: Collection,
     k: int = 5,
     *,
+    partial: bool = False,
     results: tuple[ArrayLike, ArrayLike] | None = None,
     links: ArrayLike | None = None,
     ax: Axes | None = None,
@@ -92,37 +104,60 @@ def hits(
         A fitted ``ShapeIndex``.
     queries, k
         As for ``index.search``.
+    partial
+        The queries are fragments. Each hit is then turned so that the fragment, in black, lies on
+        the arc that it matched.
     results
         The distances and indices of a search already made. All are drawn, whatever ``k`` is.
+    links, ax
+        See ``help(plot)``.
+
+    Examples
+    --------
+    >>> from shapemetric import ElasticMetric, ShapeIndex
+    >>> square, triangle = [[0, 0], [1, 0], [1, 1], [0, 1]], [[0, 0], [2, 0], [1, 1]]
+    >>> ax = hits(ShapeIndex(ElasticMetric(closed=True)).fit([square, triangle]), [square], k=2)
     """
-    queries = index.admit(queries)
+    queries, metric = reusable(queries) if partial else index.admit(queries), index.metric_
     flat = flatten_all(queries)
-    distances, indices = map(np.asarray, index.search(queries, k) if results is None else results)
+    if partial and metric.kind != "outlines":
+        raise NotSupportedError(f"fragments are not supported by {metric!r}")
+    if results is None:
+        results = index.search(queries, k, partial=True) if partial else index.search(queries, k)
+    distances, indices = map(np.asarray, results)
     if indices.ndim != 2 or len(indices) != len(flat) or distances.shape != indices.shape:
         raise ValueError(f"results must be distances and indices, each ({len(flat)}, k)")
     columns = indices.shape[1] + 1
     rows_and_columns(len(flat) * columns, columns)
     names, labels = (column(None, queries, what, len(flat)) for what in ("names", "labels"))
+    pen = Pen.of(metric, flat[0], links, index.origin_)
+    query_pen = Pen("curves") if partial else pen
 
     cells = []
     for row, query in enumerate(queries):
-        pen, view = Pen.of(index.metric_, flat[row], links, index.origin_), view_of(flat[row])
-        label = "" if labels is None else str(labels[row])
+        view, label = view_of(flat[row]), "" if labels is None else as_texts(labels)[row]
         caption = ["query" if names is None else names[row], label]
-        cells.append((row, 0, pen, fitted([flat[row]], view)[0], INK, caption))
+        cells.append(_Cell(row, 0, fitted([flat[row]], view), [query_pen], INK, caption))
         ranks = np.flatnonzero(indices[row] >= 0)
         found = index.get_shapes(indices[row, ranks])
         for i, rank in enumerate(ranks):
-            shape = fitted([turned_onto(index.metric_, query, found[i])], view)[0]
-            found_label = [] if found.labels is None else [str(found.labels[i])]
+            if partial:
+                match = metric.match_part(query, found[i])
+                outline = match.scale * found[i] @ match.rotation.T + match.translation
+                shapes, pens = [outline, flat[row]], [pen, query_pen]
+            else:
+                shapes, pens = [turned_onto(metric, query, found[i])], [pen]
+            found_label = [] if found.labels is None else as_texts([found.labels[i]])
             colour = RED if label and found_label not in ([], [""], [label]) else BLUE
             caption = [found.names[i], *found_label, f"{distances[row, rank]:.3f}"]
-            cells.append((row, i + 1, pen, shape, colour, caption))
+            cells.append(_Cell(row, i + 1, fitted(shapes, view), pens, colour, caption))
 
-    caption_lines = max(len(cell[5]) for cell in cells)
-    grid = Grid(ax, len(flat), columns, [cell[3] for cell in cells], caption_lines=caption_lines)
-    for row, place, pen, shape, colour, caption in cells:
-        pen.draw(grid.ax, grid.place(shape, row, place), colour, weight=grid.weight, fill=0.15)
+    extents = [np.vstack(cell.shapes) for cell in cells]
+    grid = Grid(ax, len(flat), columns, extents, caption_lines=max(len(c.caption) for c in cells))
+    for row, place, shapes, pens, colour, caption in cells:
+        for shape, own, ink, weight in zip(shapes, pens, (colour, INK), (1, 1.4), strict=False):
+            placed = grid.place(shape, row, place)
+            own.draw(grid.ax, placed, ink, weight=weight * grid.weight, fill=0.15)
         grid.caption(row, place, caption)
     grid.ax.axvline(0.5, color=FAINT, linewidth=0.8)
     return grid.ax
