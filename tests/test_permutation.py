@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from shapemetric import ProcrustesMetric, Shapes, permutation_test
+from shapemetric import CustomMetric, ProcrustesMetric, Shapes, permutation_test
 from tests.families import FAMILIES
 
 LANDMARKS, METRIC = FAMILIES["landmarks"], ProcrustesMetric()
@@ -91,3 +91,30 @@ def test_bad_input_is_refused(arguments, message):
     good = {"metric": METRIC, "X": LANDMARKS.shapes(4), "y": [0, 0, 1, 1]}
     with pytest.raises(ValueError, match=message):
         permutation_test(**good | arguments)
+
+
+def test_an_integer_seed_gives_the_shuffles_of_version_0_1():
+    result = permutation_test(METRIC, *LANDMARKS.sample(10), n_permutations=3, random_state=5)
+    np.testing.assert_allclose(result.null_distribution, [0.3223775678, 0.3188803165, 0.2056105838])
+
+
+def test_generators_and_custom_metrics_are_taken():
+    shapes, labels = LANDMARKS.sample(10)
+    results = [
+        permutation_test(metric, shapes, labels, random_state=np.random.default_rng(0))
+        for metric in (METRIC, CustomMetric(METRIC.distance))
+    ]
+    np.testing.assert_allclose(*(result.null_distribution for result in results))
+
+
+def test_measurements_as_labels_get_a_warning():
+    with pytest.warns(UserWarning, match="look continuous"):
+        permutation_test(METRIC, LANDMARKS.shapes(10), [0.1, *np.arange(9) + 0.1])
+
+
+@pytest.mark.parametrize("space", ["tangent", "embedding"])
+def test_vectors_give_nearly_the_ratio_of_the_distances(space):
+    shapes, labels = LANDMARKS.sample(30)
+    exact, found = (permutation_test(METRIC, shapes, labels, space=one) for one in ("auto", space))
+    assert (exact.space, found.space) == ("distances", space)
+    assert found.statistic == pytest.approx(exact.statistic, rel=0.05)

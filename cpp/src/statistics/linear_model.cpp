@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 #include "shapemetric/statistics/groups.hpp"
 #include "statistics/bases.hpp"
@@ -84,8 +86,9 @@ struct LinearModel::Fit {
   // The columns that were not passed over, and F' X, which is triangular in those.
   Indices kept = {};
   Matrix triangle = {};
-  // A and E, and the same with fewer columns and without the intercept's share, for shuffling.
-  Matrix coordinates = {}, remainder = {}, narrow_coordinates = {}, narrow_remainder = {};
+  Matrix coefficients = {};
+  // A and E, without the intercept's share and, if there were very many, in fewer columns.
+  Matrix coordinates = {}, remainder = {};
 
   [[nodiscard]] Matrix span(const Indices& columns, const Execution& execution,
                             const Matrix& start = {}) const {
@@ -110,10 +113,10 @@ struct LinearModel::Fit {
   [[nodiscard]] std::vector<TestResult> shuffle(Index tests, const Shuffles& shuffles,
                                                 const Execution& execution,
                                                 const Statistics& statistics) const {
-    const Index work = narrow_remainder.size() + tests * narrow_coordinates.size() * basis.cols();
+    const Index work = remainder.size() + tests * coordinates.size() * basis.cols();
     return run_tests(tests, shuffles, seconds_for(work), execution, [&](Index number) {
       const Indices places = places_of(shuffles.order(number, remainder.rows()));
-      return statistics(cells.project(narrow_remainder, places), cells.shuffler(places));
+      return statistics(cells.project(remainder, places), cells.shuffler(places));
     });
   }
 };
@@ -122,17 +125,22 @@ LinearModel::LinearModel(const Matrix& responses, const Matrix& design, const In
                          const Execution& execution) {
   check_rows(responses);
   check_design(design, responses.rows());
+  if (design.col(0).norm() == 0) throw std::invalid_argument("column 0 must be the intercept");
   Fit fit{{design, cells, execution}, {}};
   fit.design = fit.cells.project(design);
   fit.basis = extended({}, fit.design, execution, &fit.kept);
   fit.triangle = inner_product(fit.basis, fit.design);
-  const auto split = [&](const Matrix& rows, Matrix& coordinates, Matrix& remainder) {
-    coordinates = fit.cells.project(rows);
-    remainder = rows - fit.cells.expand(coordinates);
+  const auto split = [&](const Matrix& rows) {
+    fit.coordinates = fit.cells.project(rows);
+    fit.remainder = fit.cells.expand(fit.coordinates);
+    fit.remainder = rows - fit.remainder;
   };
-  split(responses, fit.coordinates, fit.remainder);
-  split(narrowed(left_by(design.col(0).normalized(), responses), execution), fit.narrow_coordinates,
-        fit.narrow_remainder);
+  split(responses);
+  fit.coefficients = inner_product(fit.weights(Matrix::Identity(design.cols(), design.cols())),
+                                   inner_product(fit.basis, fit.coordinates));
+  fit.coordinates = left_by(fit.basis.leftCols(1), fit.coordinates);
+  if (is_wide(responses))
+    split(narrowed(fit.remainder + fit.cells.expand(fit.coordinates), execution));
   fit_ = std::make_shared<const Fit>(std::move(fit));
 }
 
@@ -149,17 +157,11 @@ double LinearModel::residual_ss() const {
 }
 
 double LinearModel::total_ss() const {
-  return fit_->narrow_remainder.squaredNorm() + fit_->narrow_coordinates.squaredNorm();
+  return fit_->remainder.squaredNorm() + fit_->coordinates.squaredNorm();
 }
 
-Matrix LinearModel::coefficients() const {
-  const Index columns = fit_->design.cols();
-  return inner_product(fit_->weights(Matrix::Identity(columns, columns)),
-                       inner_product(fit_->basis, fit_->coordinates));
-}
-
-Matrix LinearModel::residuals() const {
-  return fit_->remainder + fit_->cells.expand(left_by(fit_->basis, fit_->coordinates));
+const Matrix& LinearModel::coefficients() const {
+  return fit_->coefficients;
 }
 
 std::vector<bool> LinearModel::estimable(const Matrix& rows) const {
@@ -176,7 +178,7 @@ Effect LinearModel::effect(const Hypothesis& hypothesis, const Execution& execut
   const Matrix reduced = fit_->span(hypothesis.reduced, execution);
   const Matrix larger = fit_->span(hypothesis.tested, execution, reduced);
   const Index df = larger.cols() - reduced.cols();
-  return {df, explained_by(larger.rightCols(df), fit_->narrow_coordinates)};
+  return {df, explained_by(larger.rightCols(df), fit_->coordinates)};
 }
 
 std::vector<TestResult> LinearModel::test(const std::vector<Hypothesis>& hypotheses,
@@ -188,13 +190,13 @@ std::vector<TestResult> LinearModel::test(const std::vector<Hypothesis>& hypothe
     double shuffled_ss;
   };
   const Index count = std::ssize(hypotheses);
-  const double remainder_ss = fit_->narrow_remainder.squaredNorm(), total = total_ss();
+  const double remainder_ss = fit_->remainder.squaredNorm(), total = total_ss();
   std::vector<Term> terms;
   for (const Hypothesis& hypothesis : hypotheses) {
     if (hypothesis.error >= count) throw std::invalid_argument("an error term does not exist");
     const Matrix reduced = fit_->span(hypothesis.reduced, execution);
     const Matrix larger = fit_->span(hypothesis.tested, execution, reduced);
-    const Matrix& all = fit_->narrow_coordinates;
+    const Matrix& all = fit_->coordinates;
     const Matrix left = hypothesis.shuffle_rows ? all : left_by(reduced, all);
     terms.push_back(
         {reduced, larger, left, larger.cols() - reduced.cols(), remainder_ss + left.squaredNorm()});
@@ -226,8 +228,8 @@ std::vector<TestResult> LinearModel::test_contrasts(const Matrix& contrasts,
   const Matrix& basis = fit_->basis;
   Matrix h = fit_->weights(contrasts);
   for (Index c = 0; c < h.cols(); ++c) h.col(c).normalize();
-  const Matrix directions = product(basis, h), left = left_by(basis, fit_->narrow_coordinates);
-  const Matrix d = inner_product(directions, fit_->narrow_coordinates);
+  const Matrix directions = product(basis, h), left = left_by(basis, fit_->coordinates);
+  const Matrix d = inner_product(directions, fit_->coordinates);
   const double whole_ss = residual_ss();
 
   return fit_->shuffle(h.cols(), shuffles, execution, [&](const Matrix& common, const auto& moved) {
@@ -252,8 +254,8 @@ std::vector<TestResult> LinearModel::test_distances(const Matrix& contrasts, con
                                                     const Shuffles& shuffles,
                                                     const Execution& execution) const {
   const Matrix h = product(fit_->basis, fit_->weights(contrasts));
-  const Matrix left = left_by(fit_->span(reduced, execution), fit_->narrow_coordinates);
-  const Matrix fitted = fit_->narrow_coordinates - left;
+  const Matrix left = left_by(fit_->span(reduced, execution), fit_->coordinates);
+  const Matrix fitted = fit_->coordinates - left;
   return fit_->shuffle(h.cols(), shuffles, execution, [&](const Matrix& common, const auto& moved) {
     return Vector(inner_product(h, fitted + common + moved(left)).rowwise().norm());
   });

@@ -1,7 +1,9 @@
 #include "statistics/rows.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
+#include <string>
 
 #include "shapemetric/core/linear_algebra.hpp"
 
@@ -66,7 +68,7 @@ Axes singular_axes(const Matrix& rows, const Execution& execution) {
 }
 
 Matrix narrowed(const Matrix& rows, const Execution& execution) {
-  if (rows.cols() <= 2 * rows.rows()) return rows;
+  if (!is_wide(rows)) return rows;
   return product(rows, singular_axes(rows, execution).directions);
 }
 

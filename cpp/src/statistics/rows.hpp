@@ -23,7 +23,11 @@ struct Axes {
   Matrix directions;
 };
 Axes singular_axes(const Matrix& rows, const Execution& execution);
-/// Rows with the same inner products and, if there were far more columns than rows, fewer columns.
+/// Whether there are far more columns than rows.
+inline bool is_wide(const Matrix& rows) {
+  return rows.cols() > 2 * rows.rows();
+}
+/// Rows with the same inner products and, if they were wide, fewer columns.
 Matrix narrowed(const Matrix& rows, const Execution& execution);
 
 /// The rough time of a pass over this many numbers.

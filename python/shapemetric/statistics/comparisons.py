@@ -68,19 +68,13 @@ class Groups:
         if count < 2:
             raise ValueError(f"there is only one group, '{self.names[0]}'")
         if control is not None:
-            place = self._place(control)
+            if (place := _place_of(control, self.names)) is None:
+                known = listing(self.names, 30)
+                raise ValueError(f"the control '{control}' is not among the groups: {known}")
             return np.array([(other, place) for other in range(count) if other != place])
         if count * (count - 1) // 2 > MOST_PAIRS:
             raise ValueError(f"{count} groups make over {MOST_PAIRS} pairs: name a control")
         return np.array([(b, a) for a, b in itertools.combinations(range(count), 2)])
-
-    def _place(self, control: object) -> int:
-        text = ".".join(map(str, control)) if isinstance(control, tuple) else str(control)
-        for spell in str, _as_number, str.casefold:
-            found = [i for i, name in enumerate(self.names) if spell(str(name)) == spell(text)]
-            if len(found) == 1:
-                return found[0]
-        raise ValueError(f"the control '{text}' is not among the groups: {listing(self.names, 30)}")
 
     def table(
         self, pairs: IntArray, columns: dict[str, Any], outcomes: list[Outcome]
@@ -90,6 +84,25 @@ class Groups:
         tests = {"z": [outcome.z for outcome in outcomes], "p": p}
         adjusted = {"p_adjusted": _core.statistics.holm_adjusted(p)}
         return pd.DataFrame({"group": group, "against": against} | columns | tests | adjusted)
+
+
+def implied_factor(design: Design, control: object) -> str:
+    """The column of the only factor that can be meant."""
+    levels = {design.variables[name].sources[0]: one for name, one in design.factors.items()}
+    found = [name for name, one in levels.items() if _place_of(control, one.tolist()) is not None]
+    if len(levels) == 1 or len(found) == 1:
+        return (found or list(levels))[0]
+    factors = listing(list(levels)) or "none"
+    raise ValueError(f"name the factor whose levels to compare (--pairwise); there are: {factors}")
+
+
+def _place_of(control: object, names: list[Any]) -> int | None:
+    text = ".".join(map(str, control)) if isinstance(control, tuple) else str(control)
+    for spell in str, _as_number, str.casefold:
+        found = [i for i, name in enumerate(names) if spell(str(name)) == spell(text)]
+        if len(found) == 1:
+            return found[0]
+    return None
 
 
 def _as_number(text: str) -> object:

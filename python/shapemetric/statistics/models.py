@@ -216,14 +216,19 @@ class LinearModel:
         )
 
     def pairwise(
-        self, groups: str | Sequence[str], control: object = None, *, null: str | None = None
+        self,
+        groups: str | Sequence[str] | None = None,
+        control: object = None,
+        *,
+        null: str | None = None,
     ) -> pd.DataFrame:
         """Compare the mean shapes of groups, with the covariates held at their mean.
 
         Parameters
         ----------
         groups
-            A factor of the model, or several, whose combinations are then named "a.b".
+            A factor of the model, or several, whose combinations are then named "a.b". By default
+            the model's only factor, or the one that has the level ``control``.
         control
             Compare every other group with this one only.
         null
@@ -250,6 +255,8 @@ class LinearModel:
         >>> fit.pairwise("drug", control="none")[["group", "distance"]].round(6).values.tolist()
         [['a', 0.0], ['b', 5.0]]
         """
+        if groups is None:
+            groups = comparisons.implied_factor(self._design, control)
         found = Groups(self.data, groups)
         if null is not None and self._units is not None:
             raise ValueError("null cannot be combined with units")

@@ -133,7 +133,11 @@ def slide_landmarks(
         )
     metric.check_sample(packed, n_jobs, mean if mean.size else None)
     if not found.converged:
-        warn_not_converged("sliding", found.iterations, "raise max_iter, or fix more landmarks")
+        hint = (
+            "raise max_iter"
+            + (criterion == "bending") * ", fix more landmarks, or use 'procrustes'"
+        )
+        warn_not_converged("sliding", found.iterations, hint)
     block = found.shapes.block()
     _warn_if_collapsed(shapes, block)
     slid = SlidShapes(shapes.with_points(block, kind="landmarks"))

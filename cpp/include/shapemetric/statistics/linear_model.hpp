@@ -38,9 +38,7 @@ class LinearModel {
   /// The residual sum of squares of the intercept alone.
   [[nodiscard]] double total_ss() const;
   /// B, (columns, coordinates), with zeros for the columns that were passed over.
-  [[nodiscard]] Matrix coefficients() const;
-  /// Y - X B.
-  [[nodiscard]] Matrix residuals() const;
+  [[nodiscard]] const Matrix& coefficients() const;
   /// For each row x of `rows`, whether the data determine x B.
   [[nodiscard]] std::vector<bool> estimable(const Matrix& rows) const;
 

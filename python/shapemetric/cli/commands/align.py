@@ -1,0 +1,34 @@
+"""``shapemetric align``: superimposed coordinates, for other programs."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from shapemetric.cli.options import Subparsers, show_progress
+from shapemetric.cli.study import add_study_options, read_study
+from shapemetric.shapes import Shapes
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "align",
+        help="write superimposed coordinates",
+        description="Lay every shape over the mean, at size 1, and write it with its name, its "
+        "metadata, and the columns size and log_size.",
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="FILE", help=".csv, .tsv, .tps or .npz"
+    )
+    add_study_options(parser)
+    parser.set_defaults(run=run, writes=(".csv", ".tsv", ".tps", ".npz"))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from shapemetric.io.writing import check_suffix, write
+
+    check_suffix(arguments.output, None)
+    shapes, metric = read_study(arguments)
+    mean = metric.mean(shapes, n_jobs=arguments.jobs, progress=show_progress())
+    sizes = {"size": mean.sizes, "log_size": np.log(mean.sizes)}
+    write(arguments.output, Shapes(mean.aligned, metadata=sizes | shapes.metadata))

@@ -1,0 +1,206 @@
+import numpy as np
+import pandas as pd
+import pytest
+from formulaic import model_matrix
+
+from shapemetric import CustomMetric, ElasticMetric, ProcrustesMetric, Shapes, linear_model
+from tests.families import FAMILIES
+
+METRIC = ProcrustesMetric()
+
+
+def study(count=40, coordinates=3, seed=0):
+    """An unbalanced design, in which x depends on a."""
+    rng = np.random.default_rng(seed)
+    a = rng.permutation(np.resize(["p", "p", "q", "r"], count))
+    b = np.where(rng.random(count) < np.where(a == "p", 0.7, 0.4), "u", "v")
+    data = pd.DataFrame({"a": a, "b": b, "x": 5 + rng.normal(size=count) + (a == "p")})
+    return rng.normal(size=(count, coordinates)) + 0.5 * data[["x"]].to_numpy(), data
+
+
+def left_by(design, values):
+    return values - design @ np.linalg.lstsq(design, values)[0]
+
+
+def slow_f(values, order, reduced, larger, whole):
+    residuals = left_by(reduced, values)
+    shuffled = values - residuals + residuals[order]
+    squares = [np.sum(left_by(x, shuffled) ** 2) for x in (reduced, larger, whole)]
+    ranks = [np.linalg.matrix_rank(x) for x in (reduced, larger, whole)]
+    return (squares[0] - squares[1]) / (ranks[1] - ranks[0]) / squares[2] * (len(values) - ranks[2])
+
+
+@pytest.mark.parametrize("ss_type", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("formula", "size"), [("x * a * b", (60, 3)), ("x + a + b", (200, 2)), ("a / b + x", (30, 90))]
+)
+def test_the_table_is_that_of_refitting_every_shuffle(formula, size, ss_type):
+    values, data = study(*size)
+    orders = np.random.default_rng(1).random((19, len(data))).argsort(axis=1)
+    table = linear_model(None, values, formula, data, ss_type=ss_type, n_permutations=orders).table
+    matrix = model_matrix(
+        formula.replace("a", "C(a, contr.sum)").replace("b", "C(b, contr.sum)"), data
+    )
+    whole, slices = matrix.to_numpy(), list(matrix.model_spec.term_slices.values())
+    terms = [set(), *(set(name.split(":")) for name in table.index[:-2])]
+    for k, term in enumerate(terms[1:], 1):
+        kept = [
+            j < k if ss_type == 1 else not term <= t if ss_type == 2 else j != k
+            for j, t in enumerate(terms)
+        ]
+        reduced = np.hstack([whole[:, s] for s, keep in zip(slices, kept, strict=True) if keep])
+        designs = reduced, np.c_[reduced, whole[:, slices[k]]], whole
+        f = np.array([slow_f(values, order, *designs) for order in [np.arange(len(data)), *orders]])
+        assert table["f"].iloc[k - 1] == pytest.approx(f[0])
+        assert table["p"].iloc[k - 1] == np.mean(f >= f[0])
+
+
+@pytest.mark.parametrize("count", [24, 200])
+def test_a_pair_is_tested_against_the_model_in_which_it_is_equal(count):
+    values, data = study(count)
+    orders = np.random.default_rng(1).random((99, count)).argsort(axis=1)
+    table = linear_model(None, values, "x + b + a", data, n_permutations=orders).pairwise("a", "p")
+    whole = model_matrix("x + b + a", data)
+    slopes = pd.DataFrame(np.linalg.lstsq(whole, values)[0], index=whole.columns)
+    for row in table.itertuples():
+        designs = whole.drop(columns=f"a[T.{row.group}]").to_numpy(), *[whole.to_numpy()] * 2
+        f = np.array([slow_f(values, order, *designs) for order in [np.arange(count), *orders]])
+        assert row.p == np.mean(f >= f[0])
+        assert row.adjusted_distance == pytest.approx(
+            np.linalg.norm(slopes.loc[f"a[T.{row.group}]"])
+        )
+    low, high = np.sort(table["p"])
+    assert sorted(table["p_adjusted"]) == [min(1, 2 * low), min(1, max(2 * low, high))]
+
+
+def test_a_strong_effect_does_not_hide_a_weak_one():
+    drug = np.repeat(["none", "strong", "weak"], 15)
+    values = np.random.default_rng(0).normal(size=45) + np.repeat([0, 100, 2], 15)
+    fit = linear_model(None, values, "drug", {"drug": drug}, random_state=0)
+    assert fit.pairwise(control="NONE")["p_adjusted"].max() < 0.01
+    assert fit.pairwise("drug", "none", null="1")["p"].max() > 0.5
+
+
+def test_the_distance_between_halves_is_that_of_random_splits():
+    values, data = study()
+    found = linear_model(None, values, "a", data).pairwise("a", "p")["between_halves"][0]
+    rows, rng = values[data["a"] == "p"], np.random.default_rng(0)
+    halves = (
+        np.array([rng.permutation(rows) for _ in range(3000)]).reshape(3000, 2, 10, 3).mean(axis=2)
+    )
+    assert found**2 == pytest.approx(np.sum(np.diff(halves, axis=1) ** 2) / 3000, rel=0.05)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_metric_gives_a_table_predictions_and_residual_shapes(name):
+    metric, (points, labels) = FAMILIES[name].metric, FAMILIES[name].sample(16)
+    shapes = Shapes(points, labels=labels, names=[f"s{k}" for k in range(16)])
+    fit = linear_model(metric, shapes, "label + log_size", n_permutations=99, random_state=0)
+    assert fit.table.loc["label", "p"] <= 0.02
+    np.testing.assert_allclose(fit.data["size"], metric.mean(shapes).sizes)
+    means = [metric.mean(shapes[labels == k]).points for k in (0, 1)]
+    predicted = linear_model(metric, shapes, "label").predict({"label": [0, 1]})
+    assert metric.pairwise(predicted, means).argmin(axis=1).tolist() == [0, 1]
+    assert fit.residuals.names == shapes.names
+    after = linear_model(metric, fit.residuals, "label", n_permutations=1).table
+    assert after.loc["label", "r_squared"] < 0.2 * fit.table.loc["label", "r_squared"]
+
+
+def test_size_corrected_shapes_keep_their_sizes_and_lose_their_allometry():
+    rng = np.random.default_rng(0)
+    sizes = np.exp(rng.normal(size=(30, 1, 1)))
+    base, growth = rng.normal(size=(2, 6, 2))
+    shapes = sizes * (base + 0.03 * np.log(sizes) * growth + 0.01 * rng.normal(size=(30, 6, 2)))
+    fit = linear_model(METRIC, Shapes(shapes, point_names=list("abcdef")), "log_size")
+    assert fit.table.loc["log_size", "r_squared"] > 0.5
+    assert fit.residuals.point_names == list("abcdef")
+    assert linear_model(METRIC, fit.residuals, "log_size").table.loc["log_size", "r_squared"] < 1e-6
+
+
+def test_a_metric_without_tangent_spaces_is_tested_in_the_embedding():
+    values, data = study(30, 6)
+    metric = CustomMetric(lambda a, b: np.linalg.norm(a - b))
+    fit = linear_model(metric, values.reshape(30, 3, 2), "x + a", data)
+    assert fit.space == "embedding"
+    np.testing.assert_allclose(
+        fit.table["ss"], linear_model(None, values, "x + a", data).table["ss"], rtol=0.02
+    )
+
+
+def test_varied_outlines_go_to_the_embedding_and_similar_ones_do_not():
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    circle, noise = (
+        np.c_[np.cos(angles), np.sin(angles)],
+        np.random.default_rng(0).normal(size=(16, 24, 1)),
+    )
+    metric = ElasticMetric(closed=True, resolution=48)
+    assert linear_model(metric, circle * np.exp(0.3 * noise), "size").space == "embedding"
+    ellipses = [circle * [1, width] for width in np.linspace(1.5, 3, 16)]
+    assert linear_model(metric, ellipses, "size").space == "tangent"
+
+
+def test_threads_and_the_order_of_named_rows_change_nothing():
+    values, data = study(3000, 20)
+    names = [f"s{k}" for k in range(3000)]
+    frame, data = pd.DataFrame(values, index=names), data.set_axis(names)
+    options = {"n_permutations": 49, "random_state": 3}
+    one = linear_model(None, frame, "x * A", data, n_jobs=1, **options).table
+    two = linear_model(None, frame, "shape ~ x * A", data[::-1], n_jobs=2, **options).table
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+def test_expressions_and_numbered_groups():
+    values, data = study()
+    data["body mass"], data["cage"] = np.exp(data["x"]), np.arange(40) % 4 + 1
+    fit = linear_model(
+        None, values, "log(`body mass`) + poly(x, 2):C(cage)", data.assign(x=data["x"] ** 3)
+    )
+    plain = linear_model(None, values, "x", data)
+    assert fit.table["df"].tolist() == [1, 8, 30, 39]
+    assert fit.table["ss"].iloc[0] == pytest.approx(plain.table["ss"].iloc[0])
+    logged = linear_model(None, values, "log(`body mass`)", data)
+    np.testing.assert_allclose(logged.predict({"body mass": np.e}), plain.predict({"x": 1}))
+    np.testing.assert_allclose(plain.predict({})[0], values.mean(axis=0))
+    with pytest.warns(UserWarning, match=r"write C\(cage\)"):
+        linear_model(None, values, "cage", data)
+    with pytest.warns(UserWarning, match="is text such as 'n/a'"):
+        linear_model(None, values, "dose", {"dose": ["0.5", "1.5", "2.5", "n/a"] * 10})
+
+
+def test_an_empty_cell_is_named():
+    values, data = study()
+    data.loc[data["a"] == "q", "b"] = "u"
+    with pytest.warns(UserWarning, match="empty cell: no shape has a 'q' and b 'v'"):
+        fit = linear_model(None, values, "a * b", data)
+    assert fit.table.loc["a:b", "df"] == 1
+    with pytest.raises(ValueError, match="row 0 cannot be predicted"):
+        fit.predict({"a": "q", "b": "v"})
+    with pytest.raises(ValueError, match="type 3 need every cell"):
+        linear_model(None, values, "a * b", data, ss_type=3)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("x + bb", {}, "no column 'bb'.*did you mean 'b'"),
+        ("log(y)", {}, "no column 'y'"),
+        ("gappy", {}, "shape '3' has no value in 'gappy'"),
+        ("log(x - 100)", {}, "no finite value"),
+        ("x + twice", {}, "'twice' is collinear with 'x'"),
+        ("same", {}, "for every shape"),
+        ("each", {}, "as many effects as there are shapes"),
+        ("x +", {}, "cannot read the formula"),
+        ("a | b", {}, "cannot read the formula"),
+        ("0 + a", {}, "needs its intercept"),
+        ("a * b", {"error": ["a:b"]}, "for each of 'a', 'b', 'a:b'"),
+        ("a * b", {"error": {"a": "c"}}, "no term 'c'"),
+        ("a", {"ss_type": 4}, "ss_type"),
+        ("a", {"units": "well"}, "no column 'well'"),
+        ("a", {"n_permutations": np.zeros((5, 40), int)}, "from 0 to 39 once"),
+    ],
+)
+def test_bad_models_are_refused(formula, options, message):
+    values, data = study()
+    data = data.assign(gappy=data["a"].mask(data.index == 3), twice=2 * data["x"] + 1, same="s")
+    with pytest.raises(ValueError, match=message):
+        linear_model(None, values, formula, data.assign(each=data.index.astype(str)), **options)

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from shapemetric import ProcrustesMetric, Shapes, linear_model, permutation_test
+from tests.families import FAMILIES
+
+METRIC = ProcrustesMetric()
+
+
+def plate(wells, seed=0, effect=0.0):
+    """Triangles with a well effect, and from 5 to 40 in a well."""
+    rng = np.random.default_rng(seed)
+    well = np.repeat(np.arange(sum(wells)), rng.integers(5, 40, sum(wells)))
+    drug = np.repeat(np.arange(len(wells)), wells)[well]
+    tips = rng.normal(size=(sum(wells), 2))[well] + rng.normal(size=(len(well), 2))
+    points = np.tile([[0.0, 0], [100, 0], [50, 80]], (len(well), 1, 1))
+    points[:, 2] += tips + effect * drug[:, None]
+    return Shapes(points, labels=drug, metadata={"well": well})
+
+
+def test_a_term_between_units_is_tested_on_their_means():
+    shapes = plate([4, 6], effect=1)
+    heights, data = (
+        shapes.to_array()[:, 2, 1],
+        {"drug": shapes.labels.astype(str), **shapes.metadata},
+    )
+    fit = linear_model(None, heights, "drug", data, units="well")
+    means = pd.Series(heights).groupby(data["well"]).mean()
+    assert fit.table.loc["drug", "f"] == pytest.approx(
+        stats.f_oneway(means[:4], means[4:]).statistic
+    )
+    assert fit.errors.loc["drug"].tolist() == ["well", 8]
+    assert fit.table["ss"].equals(linear_model(None, heights, "drug", data).table["ss"])
+    assert fit.pairwise("drug")["between_halves"][0] == pytest.approx(means[:4].std())
+
+
+def test_a_term_within_units_is_the_paired_test():
+    rng = np.random.default_rng(0)
+    values = 10 * rng.normal(size=(8, 1)) + rng.normal(size=(8, 2)) + [0, 1]
+    data = {"animal": np.repeat(np.arange(8), 2), "side": ["left", "right"] * 8}
+    fit = linear_model(
+        None, values.ravel(), "side", data, units="animal", n_permutations=9999, random_state=0
+    )
+    exact = stats.permutation_test(
+        values.T, lambda a, b: np.mean(a - b), permutation_type="samples"
+    )
+    assert fit.table.loc["side", "f"] == pytest.approx(stats.ttest_rel(*values.T).statistic ** 2)
+    assert fit.table.loc["side", "p"] == pytest.approx(exact.pvalue, abs=0.015)
+    assert fit.pairwise("side")["p"][0] == fit.table.loc["side", "p"]
+
+
+def test_false_positives_stay_at_the_nominal_rate():
+    by_wells, by_cells = [], []
+    for seed in range(150):
+        shapes, options = plate([4, 7], seed), {"n_permutations": 99, "random_state": seed}
+        by_wells.append(permutation_test(METRIC, shapes, units="well", **options).p_value)
+        by_cells.append(permutation_test(METRIC, shapes, space="tangent", **options).p_value)
+    assert np.mean(np.less_equal(by_cells, 0.05)) > 0.5
+    for level in 0.05, 0.5:
+        assert stats.binomtest(sum(p <= level for p in by_wells), 150, level).pvalue > 0.001
+
+
+def test_both_functions_agree_and_find_a_real_effect():
+    shapes = plate([5, 5, 5], effect=3)
+    fit = linear_model(METRIC, shapes, "label", units="well", random_state=0)
+    test = permutation_test(METRIC, shapes, units=shapes.metadata["well"], random_state=0)
+    assert [test.statistic, test.p_value, test.r_squared] == pytest.approx(
+        fit.table.loc["label", ["f", "p", "r_squared"]].tolist()
+    )
+    assert fit.pairwise("label", control=0)["p_adjusted"].max() < 0.05
+    assert fit.disparity("label", control=0)["p"].min() > 0.05
+
+
+@pytest.mark.parametrize(("wells", "least"), [([1, 1], "1,"), ([3, 3], "about 0.1,")])
+def test_too_few_units_are_pointed_out(wells, least):
+    shapes, message = plate(wells, effect=50), f"too few units.*below {least}"
+    with pytest.warns(UserWarning, match=message):
+        assert linear_model(METRIC, shapes, "label", units="well").table["p"].iloc[0] > 0.05
+    with pytest.warns(UserWarning, match=message):
+        assert permutation_test(METRIC, shapes, units="well").p_value > 0.05
+
+
+def test_units_are_shuffled_within_strata():
+    shapes = plate([6, 6], effect=50)
+    wells = shapes.metadata["well"]
+    groups = np.isin(wells, [0, 7, 8, 9, 10, 11])
+    assert (
+        permutation_test(METRIC, shapes, np.isin(wells, range(5, 12)), units=wells).p_value < 0.05
+    )
+    assert (
+        permutation_test(
+            METRIC, shapes, groups, units=wells, strata="label", random_state=0
+        ).p_value
+        > 0.05
+    )
+
+
+def test_a_unit_in_two_groups_is_refused():
+    shapes, labels = FAMILIES["landmarks"].sample(8)
+    with pytest.raises(ValueError, match="must lie in one group"):
+        permutation_test(METRIC, shapes, labels, units=np.arange(8) // 2)
