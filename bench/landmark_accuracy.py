@@ -1,4 +1,4 @@
-"""Accuracy of each landmark classifier from a few shapes a class, beside scikit-learn's.
+"""Accuracy of each landmark classifier from a few shapes per class, beside scikit-learn's.
 
 For each seed and class, T random shapes train and the rest test. Classes too small to leave a test
 shape, and specimens with missing landmarks, are left out. Where several shapes come from one
@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from shapemetric import ProcrustesMetric, ProcrustesMetricLearner, ShapeClassifier, ShapeCVA
 from shapemetric.datasets import make_phantom
 
-# The data set, and the training shapes a class.
+# The data set, and the training shapes per class.
 TASKS = [
     ("drosophila_two_species", 15),
     ("drosophila_two_species", 25),
@@ -55,6 +55,9 @@ def scores(X, y, size, seed):
         "learned": (ShapeClassifier(ProcrustesMetricLearner()), X),
         "whitening": (ShapeClassifier(ProcrustesMetricLearner(method="whitening")), X),
         "CVA": (ShapeCVA(metric), X),
+        "CVA, none": (ShapeCVA(metric, shrinkage="none"), X),
+        "CVA, smooth": (ShapeCVA(metric, shrinkage="smooth"), X),
+        "CVA, learned": (ShapeCVA(metric, shrinkage="learned"), X),
         "LDA": (LinearDiscriminantAnalysis(), vectors),
         "shrunk LDA": (LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"), vectors),
         "NCA": (nca, vectors),
@@ -84,8 +87,10 @@ def main():
         tasks = [("phantom", phantom.to_array(), phantom.labels, size) for size in (5, 15, 40)]
     # The problems are so small that threads only slow the peers down.
     with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Variables are collinear")
+        warnings.filterwarnings("ignore", "Variables are collinear|the classes vary in only")
         rows = [row(*task, arguments.seeds) for task in tasks]
+        methods = list(rows[0])[3:]
+        rows.append({"set": "mean"} | {m: round(np.mean([r[m] for r in rows]), 1) for m in methods})
     common.report("landmark_accuracy", {"Accuracy, %": rows}, arguments.output)
 
 

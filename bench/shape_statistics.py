@@ -125,6 +125,24 @@ def false_positives(shapes: Shapes, trials: int = 2000) -> list[Row]:
     return rows
 
 
+def spaces(data: Path | None) -> list[Row]:
+    """How much of the variation the classes explain, in each space."""
+    if data is None:
+        sets = {"letters": make_letters("CG")}
+    else:
+        names = "fibroblasts", "cancer_cells"
+        sets = {name: shapemetric.read(data / f"{name}.npz", smooth="always") for name in names}
+    rows = []
+    for name, shapes in sets.items():
+        shapes = shapes[:: 1 + len(shapes) // 400]
+        row: Row = {"data": name, "shapes": len(shapes)}
+        for space in "distances", "embedding", "tangent":
+            test = shapemetric.permutation_test(METRIC, shapes, space=space, n_permutations=1)
+            row[space] = test.r_squared
+        rows.append(row | {"auto": shapemetric.linear_model(METRIC, shapes, "label").space})
+    return rows
+
+
 def main() -> None:
     arguments = common.parser(__doc__).parse_args()
     sets = outline_sets(arguments.data)
@@ -133,6 +151,7 @@ def main() -> None:
         "means": [means(*item) for item in sets.items()],
         "median distance of an outline": [round_trips(*item) for item in sets.items()],
         "k-means, adjusted Rand index": [clustering(*item) for item in sets.items()],
+        "r squared of the classes": spaces(arguments.data),
         "false positives": false_positives(next(iter(sets.values()))),
     }
     common.report("shape_statistics", tables, arguments.output)

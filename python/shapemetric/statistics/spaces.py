@@ -20,6 +20,10 @@ SpaceName: TypeAlias = Literal["auto", "tangent", "embedding"]
 _PILOT = 24
 # It can if it stretches their distances by no more than this.
 _MOST_STRETCH = 1.15
+# The tangent vectors of more curves than this take too much memory.
+_MOST_CURVES = 5000
+# Larger samples are embedded by the metric's coarse distance, which finds effects as well.
+_MOST_EXACT = 256
 # Shapes have size 1, so a variance below this is rounding.
 _LEAST_VARIANCE = 1e-22
 
@@ -96,6 +100,8 @@ class Sample:
             return False
         if metric.kind == "landmarks":
             return True
+        if len(shapes) > _MOST_CURVES:
+            return False
         from scipy.spatial.distance import pdist, squareform
 
         pilot = shapes[np.unique(np.linspace(0, len(shapes) - 1, _PILOT).astype(int))]
@@ -112,8 +118,9 @@ class Sample:
         from shapemetric.estimators.embedding import NystromEmbedding
 
         # One seed for all calls, so that only p and z depend on random_state.
+        rough = len(shapes) > _MOST_EXACT
         embedding = NystromEmbedding(
-            metric, random_state=0, n_jobs=self.n_jobs, progress=self.progress
+            metric, random_state=0, rough=rough, n_jobs=self.n_jobs, progress=self.progress
         )
         return np.asarray(embedding.fit_transform(shapes), dtype=np.float64)
 
