@@ -15,6 +15,7 @@ def principal_coordinates(
     X: Collection,
     *,
     n_references: int = 64,
+    rough: bool = False,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -22,9 +23,9 @@ def principal_coordinates(
     """(len(X), components): the Nyström embedding, centred and turned to its principal axes.
 
     Euclidean distances between the rows approximate the metric, and the first column varies most.
-    Each shape costs one distance to each of ``n_references`` others.
+    Each shape costs one distance to each of ``n_references`` others: with ``rough``, a coarse one.
     """
-    options = _core.search.EmbeddingOptions(n_references, 0, as_seed(random_state), False, "")
+    options = _core.search.EmbeddingOptions(n_references, 0, as_seed(random_state), rough, "")
     with execution(n_jobs, progress, "embedding") as run:
         embedded = _core.search.fit_transform(metric.core, metric.pack(X), options, run)[1]
     centred = embedded - embedded.mean(axis=0)
