@@ -70,9 +70,7 @@ class DaskWorkers:
 
         with self._one_line_errors():
             timeout = {"callback_timeout": self._patience}
-            scheduler = self._client.sync(
-                self._client.run_on_scheduler, lacks_it, asynchronous=True, **timeout
-            )
+            scheduler = self._client.run_on_scheduler(lacks_it, **timeout)
             workers = self._client.run(lacks_it, on_error="ignore", **timeout)
         places = ["the scheduler"] * scheduler + [f"worker {at}" for at in workers if workers[at]]
         if places:
