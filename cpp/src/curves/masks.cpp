@@ -57,8 +57,10 @@ Piece fill(const LabelImage& image, Pixel first, std::vector<char>& seen) {
 using Point = Eigen::Vector2d;
 using Ring = std::vector<Point>;
 
-constexpr int kRounds = 40;
-constexpr double kStiffness = 30;
+constexpr int kRounds = 24;
+/// The weights of bending and of straying from the traced points. ADMM's own penalty has weight 1.
+constexpr double kBending = 30, kStraying = 0.5;
+constexpr double kStiffness = kBending / (1 + kStraying);
 constexpr double kReach = 0.5;
 
 /// Solves (I + kStiffness D'D) x = b on a ring, where D takes second differences. The matrix is
@@ -191,7 +193,8 @@ Points remove_staircase(const Eigen::Ref<const Points>& traced) {
   const BendingSolver solver(n);
   Ring near = given;
   for (int round = 0; round < kRounds; ++round) {
-    for (Index i = 0; i < n; ++i) smooth[i] = near[i] - debt[i];
+    for (Index i = 0; i < n; ++i)
+      smooth[i] = (near[i] - debt[i] + kStraying * given[i]) / (1 + kStraying);
     solver.solve(smooth);
     restore_area(smooth, area, gradient);
     for (Index i = 0; i < n; ++i) {

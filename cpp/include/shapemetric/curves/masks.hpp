@@ -29,9 +29,10 @@ std::vector<Piece> find_pieces(const LabelImage& image, const Execution& executi
 /// middles of the pixels' outer sides.
 Points trace_outline(const LabelImage& image, const Piece& piece);
 
-/// The closed outline x that bends least, sum_i |x[i-1] - 2 x[i] + x[i+1]|^2, among those with the
-/// area of `traced` and with |x[i] - traced[i]| <= 1/2. `traced` is (points, 2), in pixels, with
-/// about one point per pixel. The grid goes and thin parts stay, with no width to choose.
+/// The closed outline x that minimises
+///   sum_i 60 |x[i-1] - 2 x[i] + x[i+1]|^2 + |x[i] - traced[i]|^2
+/// with the area of `traced` and every |x[i] - traced[i]| <= 1/2. `traced` is (points, 2), in
+/// pixels, with about one point per pixel. The grid goes and thin parts stay, at any size.
 Points remove_staircase(const Eigen::Ref<const Points>& traced);
 
 }  // namespace shapemetric

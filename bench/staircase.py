@@ -1,0 +1,128 @@
+"""How much of the pixel grid is left in outlines, for each way of smoothing, and at what cost."""
+
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from common import Row, best_time, parser, random_rotation, report
+from skimage.draw import polygon
+
+import shapemetric
+from shapemetric.support.arrays import FloatArray
+
+METRIC = shapemetric.ElasticMetric(closed=True)
+SMOOTHING = (0, 1.5, 3, "auto")
+
+
+def drawn(outline: FloatArray, rng: np.random.Generator) -> np.ndarray:
+    """The mask of an outline in pixels, turned and moved at random."""
+    points = outline @ random_rotation(2, rng)
+    points += 2 + rng.random(2) - points.min(axis=0)
+    mask = np.zeros(points.max(axis=0).astype(int)[::-1] + 4, dtype=bool)
+    mask[polygon(points[:, 1], points[:, 0])] = True
+    return mask[::-1]
+
+
+def ellipse(radius: float, ratio: float) -> FloatArray:
+    angles = np.linspace(0, 2 * np.pi, 100, endpoint=False)
+    return radius * np.column_stack([ratio**0.5 * np.cos(angles), np.sin(angles) / ratio**0.5])
+
+
+def traced(masks: list[np.ndarray], smooth: float | str) -> shapemetric.Shapes:
+    return shapemetric.from_masks(masks, smooth=smooth, objects=False, foreground="light")
+
+
+def false_differences(smooth: float | str, trials: int) -> str:
+    """Two groups of ellipses, with radii near 10 and near 20 pixels, from one range of shapes."""
+    rng, false = np.random.default_rng(0), 0
+    radii = np.repeat([10, 20], 15)
+    for trial in range(trials):
+        shapes = [ellipse(r * rng.uniform(0.9, 1.1), rng.uniform(1.2, 2)) for r in radii]
+        outlines = traced([drawn(shape, rng) for shape in shapes], smooth)
+        test = shapemetric.permutation_test(METRIC, outlines, radii, random_state=trial)
+        false += test.p_value <= 0.05
+    return f"{false} of {trials}"
+
+
+def discs(smooth: float | str) -> str:
+    rng = np.random.default_rng(0)
+    a, b, c = (
+        traced([drawn(ellipse(rng.uniform(8, 20), ratio), rng) for _ in range(8)], smooth)
+        for ratio in (1, 1, 1.5)
+    )
+    return f"{METRIC.pairwise(a, b).mean():.3f} / {METRIC.pairwise(a, c).mean():.3f}"
+
+
+def found_again(cells: list[FloatArray], smooth: float | str) -> float:
+    """Each cell is drawn twice. The share whose nearest second drawing is its own."""
+    rng = np.random.default_rng(0)
+    first, second = (traced([drawn(cell, rng) for cell in cells], smooth) for _ in range(2))
+    return float(np.mean(METRIC.pairwise(first, second).argmin(axis=1) == np.arange(len(cells))))
+
+
+def small_queries(shapes: shapemetric.Shapes, index: Any, smooth: float | str) -> float:
+    """140 outlines, drawn 48 pixels long. The share whose nearest other shape is of their class."""
+    rng = np.random.default_rng(0)
+    rows = np.linspace(0, len(shapes), min(140, len(shapes)), endpoint=False).astype(int)
+    masks = [drawn(shape * 48 / np.ptp(shape, axis=0).max(), rng) for shape in shapes[rows]]
+    _, hits = index.search(traced(masks, smooth), 2, rerank=30)
+    nearest = np.where(hits[:, 0] == rows, hits[:, 1], hits[:, 0])
+    return float(np.mean(shapes.labels[nearest] == shapes.labels[rows]))
+
+
+def speed(objects: int) -> list[Row]:
+    """Label images of 100 ellipses each, read from a folder."""
+    rng, rows = np.random.default_rng(0), []
+    image = np.zeros((600, 600), dtype=np.uint16)
+    for number in range(100):
+        mask = drawn(ellipse(rng.uniform(8, 20), 1.5), rng)
+        image[number // 10 * 60 :, number % 10 * 60 :][np.nonzero(mask)] = number + 1
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(objects // 100):
+            tifffile.imwrite(Path(folder, f"{number}.tif"), image)
+        for smooth in (0, "auto"):
+            seconds = best_time(lambda s=smooth: shapemetric.read(folder, smooth=s), repeats=1)
+            rows.append({"smooth": smooth, "objects": objects, "seconds, one thread": seconds})
+    return rows
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--trials", type=int, default=20)
+    options.add_argument("--cells", type=Path, help="a label image (default: generated cells)")
+    options.add_argument("--smooth", nargs="+", default=SMOOTHING)
+    options.add_argument("--objects", type=int, default=20_000)
+    arguments = options.parse_args()
+    warnings.simplefilter("ignore", UserWarning)
+
+    if arguments.cells:
+        cells = list(shapemetric.read(arguments.cells, smooth=0, exclude_edge=True))
+    else:
+        rng, turn = np.random.default_rng(0), np.linspace(0, 2 * np.pi, 100, endpoint=False)
+        waves = np.sin(np.arange(2, 6)[:, None] * turn + rng.uniform(0, 7, (100, 4, 1)))
+        cells = list(ellipse(12, 1.3) * (1 + 0.05 * waves.sum(axis=1))[..., None])
+    if arguments.data:
+        outlines = shapemetric.read(arguments.data / "mpeg7.npz", smooth=0)
+    else:
+        outlines = shapemetric.datasets.make_letters()
+    mirrored = shapemetric.ElasticMetric(closed=True, reflection=True)
+    index = shapemetric.ShapeIndex(mirrored, n_references=48, random_state=0).fit(outlines)
+    rows = [
+        {
+            "smooth": smooth,
+            "false p <= 0.05": false_differences(smooth, arguments.trials),
+            "two discs / disc and ellipse": discs(smooth),
+            "cells found again": found_again(cells, smooth),
+            "top-1 of 48 px queries": small_queries(outlines, index, smooth),
+        }
+        for smooth in (one if one == "auto" else float(one) for one in arguments.smooth)
+    ]
+    tables = {"The pixel staircase": rows, "Reading label images": speed(arguments.objects)}
+    report("staircase", tables, arguments.output)
+
+
+if __name__ == "__main__":
+    main()

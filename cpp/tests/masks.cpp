@@ -1,0 +1,36 @@
+#include "shapemetric/curves/masks.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+using namespace shapemetric;
+
+namespace {
+
+using Image = Eigen::Matrix<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+}  // namespace
+
+TEST_CASE("masks: pieces join at corners, and values stay apart") {
+  Image image(3, 4);
+  image << 1, 0, 2, 2, 0, 1, 2, 0, 0, 0, 0, 1;
+  const auto pieces = find_pieces(image);
+  REQUIRE(pieces.size() == 3);
+  CHECK(pieces[0].area == 2);
+  CHECK(pieces[1].area == 3);
+  CHECK(trace_outline(image, pieces[0]).rows() == 8);
+  CHECK(trace_outline(image, pieces[2]).row(0) == Eigen::RowVector2d(3, -2.5));
+  CHECK_THROWS_AS(trace_outline(image, Piece{.value = 1, .bottom = 9}), std::invalid_argument);
+}
+
+TEST_CASE("masks: a disc without its staircase is round, and within half a pixel") {
+  const Image image = Image::NullaryExpr(40, 40, [](Index row, Index column) {
+    return static_cast<int>(std::hypot(row - 20, column - 20) < 15.3);
+  });
+  const Points traced = trace_outline(image, find_pieces(image).at(0));
+  const Points smooth = remove_staircase(traced);
+  const Vector radii = (smooth.rowwise() - Eigen::RowVector2d(20, -20)).rowwise().norm();
+  CHECK((radii.array() - 15.3).abs().maxCoeff() < 0.15);
+  CHECK((smooth - traced).rowwise().norm().maxCoeff() <= 0.5 + 1e-12);
+}

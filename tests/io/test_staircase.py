@@ -1,0 +1,117 @@
+"""Tracing masks, and taking the pixel grid out of outlines."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage.draw import ellipse
+from skimage.measure import find_contours, regionprops
+
+import shapemetric
+from shapemetric import ElasticMetric, from_masks
+from shapemetric.io.placing import in_pixels
+from tests.io.test_images import CELLS, DISC, area
+
+METRIC = ElasticMetric(closed=True)
+
+
+def oval(radius, ratio=1.0, turn=0.0):
+    mask = np.zeros((90, 90), dtype=bool)
+    mask[ellipse(44.3, 45.1, radius, radius * ratio, rotation=turn)] = True
+    return mask
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("density", [0.3, 0.5, 0.7])
+def test_unsmoothed_outlines_are_those_of_marching_squares(density):
+    mask = np.random.default_rng(0).random((25, 30)) < density
+    numbered, count = ndimage.label(mask, np.ones((3, 3)))
+    shapes = from_masks(mask, objects=True, foreground="light", smooth=0)
+    assert len(shapes) == count
+    for number, outline in enumerate(shapes, 1):
+        filled = np.pad(ndimage.binary_fill_holes(numbered == number), 1)
+        (contour,) = find_contours(filled, 0.5, fully_connected="high", positive_orientation="high")
+        np.testing.assert_array_equal(outline, (contour[:-1, ::-1] - 1) * [1, -1])
+
+
+def test_no_point_moves_past_half_a_pixel_and_the_area_stays():
+    blobs = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=(120, 120)), 3) > 0.05
+    options = {"objects": True, "min_area": 30, "foreground": "light"}
+    pairs = zip(from_masks(blobs, **options), from_masks(blobs, smooth=0, **options), strict=True)
+    for smooth, traced in pairs:
+        assert np.linalg.norm(smooth - traced, axis=1).max() <= 0.5 + 1e-12
+        assert area(smooth) == pytest.approx(area(traced), rel=0.01)
+
+
+def test_discs_are_alike_and_unlike_an_ellipse():
+    small, large, long = from_masks([oval(9), oval(21), oval(14, 1.5, 0.4)])
+    assert METRIC.distance(small, large) < 0.05 < 0.12 < METRIC.distance(large, long)
+    assert METRIC.distance(*from_masks([oval(9), oval(21)], smooth=0)) > 0.15
+
+
+def test_a_line_one_pixel_wide_keeps_its_width():
+    mask = np.zeros((9, 60), dtype=bool)
+    mask[4, 5:55] = True
+    assert area(from_masks(mask)[0]) == pytest.approx(50, rel=0.03)
+
+
+def staircase(style):
+    """The disc's outline as other programs trace it."""
+    halves = from_masks(DISC, smooth=0)[0]
+    if style == "marching squares":
+        return halves
+    following = np.roll(halves, -1, axis=0)
+    if style == "pixel sides":
+        across = halves % 1 == 0
+        corners = halves + across * np.sign(following - halves) / 2
+        turning = np.roll(corners, 1, axis=0) + np.roll(corners, -1, axis=0) != 2 * corners
+        return corners[turning.any(axis=1)] + 0.5
+    centres = np.rint(halves + 0.01 * np.sign([40, -25] - halves))
+    return centres[(centres != np.roll(centres, 1, axis=0)).any(axis=1)]
+
+
+@pytest.mark.parametrize("unit", [1, 0.0371])
+@pytest.mark.parametrize("style", ["marching squares", "pixel sides", "pixel centres"])
+def test_another_programs_staircase_is_smoothed_on_request(tmp_path, style, unit):
+    points, path = (staircase(style) * unit).round(5), tmp_path / "a.txt"
+    np.savetxt(path, points)
+    with pytest.warns(UserWarning, match="pixel grid.*smooth='always'"):
+        as_written = shapemetric.read(path)
+    assert (as_written[0].tolist(), as_written.reading) == (points.tolist(), {"smooth": 0})
+    smooth, disc = shapemetric.read(path, smooth="always")[0], from_masks(DISC)[0]
+    assert METRIC.distance(smooth, disc) < 0.05 < 0.15 < METRIC.distance(points, disc)
+    assert area(smooth) == pytest.approx(area(points), rel=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_rectangle_and_a_drawn_polygon_are_no_staircases(tmp_path):
+    side = np.arange(10.0)
+    square = np.c_[
+        np.r_[side, [10] * 10, 10 - side, [0] * 10], np.r_[[0] * 10, side, [10] * 10, 10 - side]
+    ]
+    for points in (square, (from_masks(DISC)[0][::5] * 3).round()):
+        np.savetxt(tmp_path / "a.txt", points)
+        assert shapemetric.read(tmp_path / "a.txt", smooth="always")[0].tolist() == points.tolist()
+
+
+def test_masks_in_memory_are_read_as_files_are(tmp_path):
+    np.save(tmp_path / "mask.npy", CELLS)
+    options = {"min_area": 20, "scale": 0.5, "flip_y": True}
+    found, read = from_masks(CELLS, **options), shapemetric.read(tmp_path / "mask.npy", **options)
+    assert (found.names, found.reading) == (read.names, {"smooth": "auto", **options})
+    assert [a.tolist() for a in found] == [b.tolist() for b in read]
+
+    centres = [region.centroid[::-1] for region in regionprops(CELLS)[:3]]
+    positions = np.c_[found.sources["position_x"], found.sources["position_y"]]
+    np.testing.assert_allclose(positions, centres, atol=0.1)
+    for outline, plain in zip(in_pixels(found), from_masks(CELLS, min_area=20), strict=True):
+        np.testing.assert_allclose(outline, plain * [1, -1], atol=1e-9)
+
+
+def test_arrays_that_are_no_masks():
+    for array in (np.ones(5), np.ones((40, 40, 3)), [["a"]], np.ones((0, 4, 4)), []):
+        with pytest.raises(ValueError, match="the array: "):
+            from_masks(array)
+    with pytest.warns(UserWarning, match="no object"):
+        assert len(from_masks(np.zeros((9, 9)))) == 0
+    with pytest.raises(ValueError, match="not read from an image"):
+        in_pixels(shapemetric.Shapes([np.eye(2)]))
