@@ -1,6 +1,5 @@
 """Bringing the named landmarks of several files into one order."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapemetric.io.problems import notice, refusal
-from shapemetric.shapes.point_names import match_names
+from shapemetric.shapes.point_names import match_names, numbers_in
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.wording import listing, simplified
 
@@ -24,14 +23,6 @@ class NamedPoints(NamedTuple):
     names: Names
     #: Whether it lists one specimen's points. People type such labels, and may get them wrong.
     alone: bool
-
-
-def numbers_in(names: Sequence[str]) -> list[int] | None:
-    """The numbers of names that only count the points, such as LM1, LM2 or F-1, F-2."""
-    found = [re.fullmatch(r"(.*?)([0-9]{1,9})", name) for name in names]
-    if not all(found) or len({simplified(match[1]) for match in found if match}) != 1:
-        return None
-    return [int(match[2]) for match in found if match]
 
 
 def common_names(

@@ -1,14 +1,25 @@
 """Matching landmarks by name."""
 
+import re
+import warnings
 from collections.abc import Sequence
 
 from shapemetric.support.wording import listing, simplified
 
 
+def numbers_in(names: Sequence[str]) -> list[int] | None:
+    """The numbers of names that only count the points, such as LM1, LM2 or F-1, F-2."""
+    found = [re.fullmatch(r"(.*?)([0-9]{1,9})", name) for name in names]
+    if not all(found) or len({simplified(match[1]) for match in found if match}) != 1:
+        return None
+    return [int(match[2]) for match in found if match]
+
+
 def match_names(own: Sequence[str], wanted: Sequence[str], these: str, those: str) -> list[int]:
     """Where each of ``wanted`` stands in ``own``. ``these`` and ``those`` name their owners.
 
-    Letter case, spaces and punctuation count only where they tell two landmarks apart.
+    Letter case, spaces and punctuation count only where they tell two landmarks apart. Names
+    that only number the points match others with the same numbers, or else go by their order.
     """
     for spell in str, simplified:
         places = {spell(name): place for place, name in enumerate(own)}
@@ -17,6 +28,17 @@ def match_names(own: Sequence[str], wanted: Sequence[str], these: str, those: st
             return list(range(len(own)))
         if len(own) == len(keys) == len(places) and places.keys() == set(keys):
             return [places[key] for key in keys]
+
+    counts = [numbers for numbers in map(numbers_in, (own, wanted)) if numbers]
+    if len(own) == len(wanted) and counts:
+        if len(counts) == 2 and sorted(counts[0]) == sorted(set(counts[1])):
+            places_by_number = {number: place for place, number in enumerate(counts[0])}
+            return [places_by_number[number] for number in counts[1]]
+        if all(_is_in_order(names) for names in (own, wanted)):
+            if len(counts) == 1:
+                message = f"only one of {these} and {those} has named landmarks"
+                warnings.warn(f"{message}, so they are matched by their order", stacklevel=2)
+            return list(range(len(own)))
 
     causes = [
         f"only {owner} have {listing(names)}"
@@ -31,3 +53,12 @@ def match_names(own: Sequence[str], wanted: Sequence[str], these: str, those: st
         f"{', and '.join(causes) or 'some names are repeated'}. If they are in the same order, "
         'read them with landmark_order="rows" (--landmark-order rows)'
     )
+
+
+def _is_in_order(names: Sequence[str]) -> bool:
+    """Whether any numbering runs from 0 or 1. Slicer's skips where a point was placed again."""
+    if (numbers := numbers_in(names)) is None:
+        return True
+    if re.search(r"-[0-9]+$", names[0]):
+        return numbers == sorted(numbers)
+    return numbers[0] < 2 and numbers == list(range(numbers[0], numbers[0] + len(names)))
