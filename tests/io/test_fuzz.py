@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import shapemetric
-from tests.io import test_images, test_landmark_formats, test_tables, test_tps
+from tests.io import test_annotations, test_images, test_landmark_formats, test_tables, test_tps
 
 ROUNDS = int(os.environ.get("SHAPEMETRIC_FUZZ_ROUNDS", "100"))
 PIECES = [
@@ -22,6 +22,12 @@ OPTIONS = [
     *({}, {}, {"dim": 2}, {"dim": 3}, {"layout": "long"}, {"layout": "single"}),
     *({"layout": "wide", "dim": 2}, {"curves": "separate"}, {"scale": True}, {"objects": True}),
     *({"drop_incomplete": True}, {"decimal": ","}, {"missing": 1}, {"smooth": 1}),
+    *(
+        {"image_size": (9, 9)},
+        {"curves": "appended"},
+        {"coordinates": [1, 2]},
+        {"smooth": "always"},
+    ),
 ]
 
 
@@ -53,6 +59,19 @@ SEEDS = {
     "r.txt": lambda: '"V1" "V2"\n"1" 1 2\n"2" 3 4\n"3" 5 6\n',
     "morphoj.txt": lambda: "a\t1\t2\t3\t4\t5\t6\nb\t1\t2\t3\t4\t5\t6\n",
     "labels.csv": lambda: "id,label,mass\n02513,a,1.5\nSão 2,b,2\n",
+    "stereomorph.txt": lambda: test_landmark_formats.STEREOMORPH,
+    "a.am": lambda: test_landmark_formats.AMIRA,
+    "a.pp": lambda: test_landmark_formats.PICKED,
+    "a.pts": lambda: test_landmark_formats.IDAV,
+    "slicer.csv": lambda: "label,r,a,s,defined\ntip,-1,-2,3,1\nbase,0,0,0,0\n",
+    "a.geojson": lambda: test_annotations.GEOJSON,
+    "coco.json": lambda: test_annotations.coco(
+        {"segmentation": {"size": [40, 3], "counts": "Y15S1N1"}},
+        {"segmentation": [[1, 1, 5, 1, 1, 5]]},
+    ),
+    "yolo.txt": lambda: "1 0.1 0.05 0.4 0.05 0.1 0.35\n0 0 0 1 0 1 1 0.5 1\n",
+    "cellpose.txt": lambda: "5,5,6,5,7,6,6,7,5,6\n\n1,1,2,1,2,2,1,2\n",
+    "merged.csv": lambda: ",1,,2,,3,\na,1,2,3,4,5,6\nTotal,7,8,9,1,2,3\n",
     "a.roi": lambda: test_landmark_formats.roi_bytes(0),
     "a.npy": lambda: saved(lambda file: np.save(file, np.ones((2, 3, 2)))),
     "a.npz": lambda: saved(lambda file: np.savez(file, points=np.ones((3, 2)), offsets=[0, 3])),

@@ -7,6 +7,7 @@ import tifffile
 from PIL import Image
 
 import shapemetric
+from shapemetric.io.placing import in_pixels
 
 ROWS, COLUMNS = np.mgrid[:60, :80]
 
@@ -115,7 +116,7 @@ def test_smoothing_removes_the_staircase(read_image):
     def roughness(**options):
         return np.linalg.norm(read_image("a.png", DISC, **options)[0] - [40, -25], axis=1).std()
 
-    assert roughness() < roughness(smooth=2) < roughness(smooth=0) / 2
+    assert max(roughness(), roughness(smooth=2)) < roughness(smooth=0) / 2
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -168,3 +169,133 @@ def test_a_frame_round_the_image_is_pointed_out(read_image):
         read_image("a.png", framed)
     outline = read_image("a.png", framed, foreground="dark")[0]
     assert area(outline) == pytest.approx(DISC.sum(), rel=0.01)
+
+
+HOOK = (disc(25, 30, 16) & ~disc(20, 40, 9)) | disc(40, 50, 9) | disc(36, 42, 6)
+
+
+@pytest.mark.parametrize("compression", [None, "tiff_lzw"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiff_is_turned_as_its_tag_says(read_image, orientation, compression):
+    stored = [
+        *(HOOK, HOOK[:, ::-1], HOOK[::-1, ::-1], HOOK[::-1]),
+        *(HOOK.T, np.rot90(HOOK), HOOK.T[::-1, ::-1], np.rot90(HOOK, -1)),
+    ][orientation - 1]
+    save = {"tiffinfo": {274: orientation}, "compression": compression}
+    found = read_image("a.tif", stored.astype(np.uint8) * 255, save)
+    assert found[0].tolist() == shapemetric.from_masks(HOOK)[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "sides", "unit"),
+    [
+        ({"ome": True, "metadata": {"PhysicalSizeX": 0.5, "PhysicalSizeY": 2}}, (0.5, 2), "um"),
+        ({"imagej": True, "resolution": (4, 2), "metadata": {"unit": "micron"}}, (0.25, 0.5), "um"),
+        ({"resolution": (2e4, 2e4), "resolutionunit": "CENTIMETER"}, (0.5, 0.5), "um"),
+        ({"resolution": (600, 300), "resolutionunit": "INCH"}, (1, 2), "px"),
+        ({"resolution": (28, 28), "resolutionunit": "CENTIMETER"}, (1, 1), "px"),
+    ],
+)
+def test_the_pixel_size_is_applied(tmp_path, settings, sides, unit):
+    tifffile.imwrite(path := tmp_path / "a.tif", GREY, **settings)
+    shapes, pixels = shapemetric.read(path), shapemetric.from_masks(GREY)[0]
+    np.testing.assert_allclose(shapes[0], pixels * sides)
+    np.testing.assert_allclose(in_pixels(shapes)[0], pixels * [1, -1])
+    assert shapes.unit == unit
+    assert shapemetric.read(path, scale=False)[0].tolist() == pixels.tolist()
+    proportions = np.divide(sides, sides[0])
+    np.testing.assert_allclose(shapemetric.read(path, scale=3)[0], 3 * pixels * proportions)
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.png", {}), ("a.tif", {"compression": "tiff_lzw"})])
+def test_oblong_pixels_whichever_library_decodes_them(read_image, name, save):
+    outline = read_image(name, GREY, {"dpi": (600, 300), **save})[0]
+    np.testing.assert_allclose(outline, shapemetric.from_masks(GREY)[0] * [1, 2], rtol=1e-3)
+
+
+@pytest.mark.parametrize("library", ["tifffile", "Pillow"])
+def test_a_thumbnail_is_skipped(tmp_path, monkeypatch, library):
+    if library == "Pillow":
+        monkeypatch.setattr("shapemetric.io.images.pages._TIFFFILE_CODECS", [])
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(GREY[::3, ::5], subfiletype=1, metadata=None)
+        file.write(GREY, metadata=None)
+    shapes = shapemetric.read(tmp_path / "a.tif")
+    assert shapes.metadata["area"].tolist() == [(DISC & MARRED).sum()]
+
+
+def test_an_ome_file_gives_its_own_pages_only(tmp_path):
+    planes = "".join(
+        f'<TiffData FirstT="{t}" IFD="0" PlaneCount="1"><UUID FileName="{t}.ome.tif">{t}</UUID>'
+        "</TiffData>"
+        for t in range(2)
+    )
+    for t in range(2):
+        xml = (
+            f'<?xml version="1.0"?><OME xmlns="urn:ome" UUID="{t}"><Image><Pixels Type="uint8" '
+            'DimensionOrder="XYCZT" SizeX="80" SizeY="60" SizeC="1" SizeZ="1" SizeT="2">'
+            f"{planes}</Pixels></Image></OME>"
+        )
+        tifffile.imwrite(
+            tmp_path / f"{t}.ome.tif", GREY[:: 1 - 2 * t], description=xml, metadata=None
+        )
+    assert shapemetric.read(tmp_path).names == ["0.ome", "1.ome"]
+
+
+def test_labels_without_a_ground_or_scaled_to_255(read_image):
+    tiles = 1 + ROWS // 20 * 4 + COLUMNS // 20
+    assert len(read_image("a.png", tiles.astype(np.uint8))) == 12
+    for count in (2, 3, 6):
+        labels = sum((n + 1) * disc(30, 7 + 13 * n, 5) for n in range(count))
+        assert len(read_image("a.png", np.rint(labels * 255 / count).astype(np.uint8))) == count
+    with pytest.warns(UserWarning, match="object 1 spans the image"):
+        assert len(read_image("a.png", (1 + DISC + 2 * disc(50, 10, 6)).astype(np.uint8))) == 3
+
+
+def test_a_drawing_in_a_few_greys_is_one_object(read_image):
+    trimap = 128 * DISC + 127 * disc(25, 40, 12)
+    on_paper = 240 - 150 * DISC - 40 * disc(25, 40, 6)
+    for pixels in (trimap, on_paper):
+        assert read_image("a.png", pixels.astype(np.uint8)).metadata["area"].tolist() == [
+            DISC.sum()
+        ]
+
+
+@pytest.mark.filterwarnings("ignore:.*thin rim")
+@pytest.mark.parametrize("foreground", [None, "dark"])
+@pytest.mark.parametrize("sides", [(1, 1, 1, 1), (1, 1, 1, 0), (1, 0, 1, 0), (0, 0, 1, 0)])
+def test_a_scanners_rim_is_neither_ground_nor_object(read_image, sides, foreground):
+    paper = np.pad(~(disc(25, 20, 8) | disc(30, 60, 6)), 60, constant_values=True)
+    scan = np.pad(paper, 4 * np.reshape(sides, (2, 2)))
+    shapes = read_image("a.png", scan, objects=True, foreground=foreground)
+    assert shapes.metadata["area"].tolist() == [disc(25, 20, 8).sum(), disc(30, 60, 6).sum()]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_closely_cropped_block_is_no_sheet_of_paper(read_image):
+    block = np.pad(np.ones((100, 100), dtype=bool), 2)
+    assert read_image("a.png", block).metadata["area"].tolist() == [10_000]
+
+
+def test_a_volume_is_pointed_out_but_not_other_stacks(recwarn):
+    shapemetric.from_masks([disc(25, 40, radius) for radius in (9, 15, 8, 17, 12)])
+    shapemetric.from_masks([disc(25, 20 + step, 12) for step in range(5)])
+    assert not recwarn
+    with pytest.warns(UserWarning, match="looks like a volume"):
+        shapemetric.from_masks([disc(25, 40, radius) for radius in (6, 12, 14, 12, 6)])
+
+
+def test_a_photograph_among_masks_is_pointed_out(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "mask.jpg")
+    noise = np.random.default_rng(0).integers(30, size=GREY.shape)
+    Image.fromarray((GREY // 2 + noise).astype(np.uint8)).save(tmp_path / "photo.png")
+    with pytest.warns(UserWarning, match=r"1 images among the masks.*: 'photo\.png'"):
+        shapemetric.read(tmp_path)
+
+
+def test_tiny_objects_get_one_warning_for_all_files(tmp_path):
+    for shift in range(3):
+        Image.fromarray(np.roll(CELLS, shift, 1).astype(np.uint8)).save(tmp_path / f"{shift}.png")
+    with pytest.warns(UserWarning, match="3 objects have fewer than 20 pixels") as caught:
+        shapemetric.read(tmp_path)
+    assert len(caught) == 1

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import shapemetric
+from shapemetric.io.curves import curve_rows
 
 TWO = [[[1, -2], [3, 4]], [[5, 6], [7, -8.5]]]
 MORPHOLOGIKA = """[Individuals]\n2\n[landmarks]\n2\n[DIMENSIONS]\n2\n[names]\nPan 1\nPan 2
@@ -150,3 +151,78 @@ def test_a_missing_extra_names_its_command(tmp_path, monkeypatch):
     (tmp_path / "a.roi").write_bytes(b"Iout")
     with pytest.raises(ImportError, match=r"shapemetric\[imagej\]"):
         shapemetric.read(tmp_path / "a.roi")
+
+
+def matrix(tag, rows, named=True):
+    sizes = f"rownames={str(named).upper()} colnames=FALSE nrow={len(rows)} ncol=2"
+    return "\n".join([f"<{tag} type=matrix {sizes} as.numeric=TRUE >", *rows, f"</{tag}>"])
+
+
+STEREOMORPH = "\n".join(
+    [
+        "<shapes type=list>",
+        "<scaling.units type=vector names=FALSE length=1 as.numeric=FALSE >mm</scaling.units>",
+        matrix("ruler.points", ["Ruler point 1\t5\t5", "Ruler point 2\t9\t5"]),
+        matrix("landmarks.pixel", ["snout tip\t10\t20", "eye\tNA\tNA"]),
+        matrix("landmarks.scaled", ["snout tip\t1\t-2", "eye\tNA\tNA"]),
+        "<curves.scaled type=list>",
+        matrix("1to2", ["1\t-2", "2\t-3", "4\t-4"], named=False),
+        "</curves.scaled>",
+        "</shapes>",
+    ]
+)
+AMIRA = (
+    '# AmiraMesh 3D ASCII 2.0\ndefine Markers 2\nParameters { ContentType "LandmarkSet" }\n'
+    "Markers { float[3] Coordinates } @1\nMarkers { float[3] Coordinates2 } @2\n"
+    "@1\n1 2 3\n4 5 6\n\n@2\n7 8 9\n1 0 0\n"
+)
+PICKED = (
+    '<!DOCTYPE PickedPoints>\n<PickedPoints>\n<point z="3" x="1" y="2" active="1" name="tip"/>\n'
+    '<point x="0" y="0" z="0" active="0" name="base"/>\n</PickedPoints>'
+)
+IDAV = "Version 1.0\n2\ntip   1 2 3\nbase  9999 9999 9999\n"
+
+
+def test_stereomorph(read_text):
+    with pytest.warns(UserWarning, match="not their curves"):
+        shapes = read_text("a.txt", STEREOMORPH)
+    np.testing.assert_array_equal(shapes[0], [[1, -2], [np.nan] * 2])
+    assert (shapes.point_names, shapes.unit) == (["snout tip", "eye"], "mm")
+    assert read_text("a.txt", STEREOMORPH, scale=False)[0][0].tolist() == [10, 20]
+    assert read_text("a.txt", STEREOMORPH, curves="separate").names == ["a_1to2"]
+    assert curve_rows(read_text("a.txt", STEREOMORPH, curves="appended")) == [(range(2, 5), False)]
+    with pytest.raises(ValueError, match="no landmarks or curves"):
+        read_text("a.txt", STEREOMORPH.partition("<landmarks")[0])
+    with pytest.raises(ValueError, match="declares 2 points in 2D, and 1 follow"):
+        read_text("a.txt", STEREOMORPH.replace("snout tip\t1\t-2", ""))
+
+
+@pytest.mark.filterwarnings("ignore:.*9999")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.pp", PICKED),
+        ("a.pts", IDAV),
+        ("a.csv", "label,r,a,s,defined\ntip,-1,-2,3,1\nbase,0,0,0,0\n"),
+        ("a.csv", 'Skull 7\n"Defined";"S";"P";"L";"Label"\n1;3,0;2;1;tip\n0;0;0;0;base\n'),
+    ],
+)
+def test_named_points_of_which_one_is_not_placed(read_text, tmp_path, name, text):
+    read_text(name, text)
+    shapes = shapemetric.read(tmp_path)
+    np.testing.assert_array_equal(shapes[0], [[1, 2, 3], [np.nan] * 3])
+    assert (shapes.names, shapes.point_names, shapes.kind) == (["a"], ["tip", "base"], "landmarks")
+
+
+def test_amira_sets_and_face_points(read_text):
+    shapes = read_text("a.am", AMIRA)
+    assert (shapes.names, shapes[1].tolist()) == (["a_1", "a_2"], [[7, 8, 9], [1, 0, 0]])
+    with pytest.raises(ValueError, match="declares 2 markers, but @2 has 1"):
+        read_text("a.am", AMIRA.removesuffix("1 0 0\n"))
+    text = "version: 1\nn_points:  2\n{\n1 2\n3 4\n}\n"
+    assert read_text("a.pts", text)[0].tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_wireframe_becomes_links(read_text):
+    text = "[individuals] 1\n[landmarks] 2\n[dimensions] 2\n[rawpoints]\n1 2\n3 4\n[wireframe]\n2 1"
+    assert read_text("a.txt", text).links.tolist() == [[1, 0]]

@@ -11,33 +11,43 @@ import shapemetric
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 FOLDERS = ["csv", "fcsv", "imagej", "morphoj", "morphologika", "mrk_json", "nts", "tps"]
+HARD = [
+    *("annotations", "cellpose", "imagej", "images", "joined", "label_order", "labels", "other"),
+    *("pts", "scans", "stereomorph", "tables", "undigitised"),
+]
 
 
-def entries(shared, folder):
-    listed = json.loads((shared / "files/expected.json").read_text(encoding="utf-8"))
+def entries(top, folder):
+    listed = json.loads((top / "expected.json").read_text(encoding="utf-8"))
     chosen = [entry for entry in listed if entry["file"].startswith(f"{folder}/")]
     assert chosen
     return chosen
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_each_file_gives_what_is_expected(shared, folder):
-    for entry in entries(shared, folder):
-        path, options = shared / "files" / entry["file"], entry.get("options", {})
-        if "error" in entry:
-            with pytest.raises(ValueError, match=entry["error"]):
+@pytest.mark.parametrize(
+    ("top", "folder"), [("files", one) for one in FOLDERS] + [("hard_files", one) for one in HARD]
+)
+def test_each_file_gives_what_is_expected(shared, top, folder):
+    for entry in entries(shared / top, folder):
+        path, options = shared / top / entry["file"], entry.get("options", {})
+        if "error" in entry:  # the hard files give a reason, and no pattern
+            with pytest.raises(ValueError, match=entry["error"] if top == "files" else path.name):
                 shapemetric.read(path, **options)
             continue
         shapes = shapemetric.read(path, **options)
-        assert len(shapes) == entry["shapes"], path
-        assert Counter(str(len(shape)) for shape in shapes) == entry["point_counts"], path
+        found = {
+            "shapes": len(shapes),
+            "point_counts": Counter(str(len(shape)) for shape in shapes),
+            "missing_points": sum(np.isnan(shape).any(axis=1).sum() for shape in shapes),
+            "names": shapes.names,
+            "labels": None if shapes.labels is None else sorted(set(shapes.labels)),
+        }
+        assert {key: entry.get(key, value) for key, value in found.items()} == found, path
         assert {shape.shape[1] for shape in shapes} == {entry["dim"]}, path
-        ends = np.array([entry["first_point"], entry["last_point"]], dtype=float)
-        found = shapes[entry.get("shape", 0)][[0, -1]]
-        np.testing.assert_allclose(found, ends, rtol=1e-9, atol=1e-11, err_msg=str(path))
-        if "missing_points" in entry:
-            missing = sum(np.isnan(shape).any(axis=1).sum() for shape in shapes)
-            assert missing == entry["missing_points"], path
+        for key, row in (("first_point", 0), ("last_point", -1)):
+            if key in entry:
+                point, right = shapes[entry.get("shape", 0)][row], np.array(entry[key], dtype=float)
+                np.testing.assert_allclose(point, right, rtol=1e-9, atol=1e-11, err_msg=str(path))
 
 
 def test_the_same_specimens_agree_across_formats(shared):

@@ -148,7 +148,6 @@ def _read_text(path: Path, text: str, options: Options) -> Shapes | Table:
         return morphologika.read_morphologika(path, text, options)
     for signature, read in (
         (stereomorph.SIGNATURE, stereomorph.read_stereomorph),
-        (slicer.TABLE_SIGNATURE, slicer.read_point_table),
         (amira.SIGNATURE, amira.read_amira),
         (meshlab.SIGNATURE, meshlab.read_picked_points),
         (pts.SIGNATURE, pts.read_pts),
@@ -158,6 +157,8 @@ def _read_text(path: Path, text: str, options: Options) -> Shapes | Table:
     if suffix in (".nts", ".dta") or nts.looks_like_nts(start):
         return nts.read_nts(path, text, options)
     if not (options.layout or options.coordinate_columns):  # which say that it is a table
+        if slicer.TABLE_SIGNATURE.match(start):
+            return slicer.read_point_table(path, text, options)
         if cellpose.looks_like_cellpose(path, start):
             return cellpose.read_cellpose(path, text, options)
         if yolo.looks_like_yolo(start):

@@ -18,7 +18,15 @@ from shapemetric.support.arrays import FloatArray
 from shapemetric.support.wording import excerpt, listing
 
 FCSV_SIGNATURE = re.compile(r"# ?(?:markups fiducial|fiducial list) file", re.IGNORECASE)
-TABLE_SIGNATURE = re.compile(r"label\W{1,3}(?:l\W{1,3}p|r\W{1,3}a)\W{1,3}s\b", re.IGNORECASE)
+#: One of the first lines has the cells "label" and l, p, s or r, a, s.
+TABLE_SIGNATURE = re.compile(
+    r"(?:[^\r\n]{0,200}[\r\n]++){0,10}?"
+    + "".join(
+        rf'(?=(?:[^\r\n]{{0,200}}[,;\t|])?[" ]*{cell}[" ]*[,;\t|\r\n])'
+        for cell in ("label", "[lr]", "[pa]", "s")
+    ),
+    re.IGNORECASE,
+)
 KEY = '"markups"'
 TITLE = "Slicer markups"
 
@@ -91,17 +99,22 @@ def _specimen(path: Path, points: FloatArray, frame: str, labels: list[str]) -> 
 
 def read_point_table(path: Path, text: str, options: Options) -> Shapes:
     """The table of control points, whose axes are l, p, s or r, a, s."""
-    (header, *rows), delimiter = split_rows(path, text, options.delimiter)
-    columns = [name.lower() for name in header.cells]
-    axes = [1, 2, 3]
+    rows, delimiter = split_rows(path, text, options.delimiter)
+    for start, row in enumerate(rows, 1):
+        columns = [name.lower() for name in row.cells]
+        if frame := next((axes for axes in ("lps", "ras") if {"label", *axes} <= {*columns}), ""):
+            rows = rows[start:]
+            break
+    else:
+        raise refusal(path, "has no header with a label and the axes l, p, s or r, a, s")
+    axes = [columns.index(axis) for axis in frame]
     table = Table(path, columns, data_rows(path, columns, rows, [axes]), [axes], delimiter)
     points = table.coordinates(options)[:, 0]
     blank_coded(points, options.missing)
     if "defined" in columns:
         flags = table.text(columns.index("defined"))
         points[[flag.lower() in ("0", "0.0", "false") for flag in flags]] = np.nan
-    frame = _to_lps(path, points, "".join(columns[1:4]))
-    return _specimen(path, points, frame, table.text(0))
+    return _specimen(path, points, _to_lps(path, points, frame), table.text(columns.index("label")))
 
 
 def is_document(document: Any) -> bool:

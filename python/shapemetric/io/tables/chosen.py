@@ -43,14 +43,14 @@ def chosen_points(source: object, header: list[str], line: int, options: Options
 
 def chosen_table(source: object, rows: list[Row], delimiter: str, options: Options) -> Table:
     """It starts at the first row that has numbers in those columns, under any header above it."""
-    complaint = refusal(source, "has no row of numbers in the columns that coordinates names")
+    complaints = []
     for start, row in enumerate(rows[:TITLE_ROWS]):
         body = rows[start:]
         for header in _possible_headers(rows[:start], body[:TITLE_ROWS]):
             try:
                 columns = _columns(source, header, options)
             except ReadError as error:
-                complaint = error if start == 1 and any(header) else complaint
+                complaints += [error] if any(header) else []
                 continue
             cells = [row.cells[column] for column in columns if column < len(row.cells)]
             if len(cells) == len(columns) and is_all_numbers(cells) and any(map(is_number, cells)):
@@ -60,7 +60,8 @@ def chosen_table(source: object, rows: list[Row], delimiter: str, options: Optio
                 kept = data_rows(source, header, [r for r in body if r.cells != header], points)
                 gap = first_gap(body, kept)
                 return Table(source, header, kept, points, delimiter, {}, names, gap)
-    raise complaint
+    message = "has no row of numbers in the columns that coordinates names"
+    raise next(iter(complaints), refusal(source, message))
 
 
 def _possible_headers(above: list[Row], body: list[Row]) -> list[list[str]]:

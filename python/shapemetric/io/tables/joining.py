@@ -153,7 +153,12 @@ def _join_on(
             for column, cell in enumerate(row.cells):
                 cells.setdefault(column, []).append(unprotect(cell))
         tops = {column: {*map(simplified, cells[column][:_HEADER_ROWS])} for column in cells}
-        headed = [key for key in keys if any(simplified(key.title) in t for t in tops.values())]
+        headed = {
+            key.title: column
+            for key in keys
+            for column, top in tops.items()
+            if key.title and not key.is_name and simplified(key.title) in top
+        }
         for key in keys:
             # A few names that match say more than a column's few values do.
             if most == len(shapes) or (most and key.title not in (*_NAMING, *groups)):
@@ -164,13 +169,8 @@ def _join_on(
             del counts[""]
             for column, texts in cells.items():
                 met = [text for text in map(key.spell, texts) if text in counts]
-                if not key.is_name and key.title not in groups:
-                    # Two tables may both give the sex, and any two may hold the number 1.
-                    same_header = simplified(key.title) in tops[column]
-                    one_row_each = len(set(met)) == len(met) or (same_header and len(headed) > 1)
-                    if not one_row_each or (not same_header and all(map(str.isdecimal, met))):
-                        continue
-                if (count := sum(counts[text] for text in set(met))) > most:
+                count = sum(counts[text] for text in set(met))
+                if count > most and (key.is_name or _is_key(key, column, met, headed, groups)):
                     best, most = (rows, column, key), count
     if best is None:
         raise refusal(
@@ -179,6 +179,22 @@ def _join_on(
             "part of them, give it with label_pattern (--label-pattern): '(?P<well>[A-P]\\d+)'",
         )
     return best
+
+
+def _is_key(
+    key: _Key, column: int, met: list[str], headed: dict[str, int], groups: Mapping[str, Any]
+) -> bool:
+    """Whether values that two columns share, and that are no names, are meant to join them.
+
+    ``headed`` gives the table's columns that are called like one of the shapes' own.
+    """
+    if key.title in headed:
+        if headed[key.title] != column:
+            return False
+    elif headed.keys() & groups.keys() or (key.title not in groups and "".join(met).isdecimal()):
+        return False  # any two columns may hold the number 1
+    # Both may also give the sex, which picks no row.
+    return key.title in groups or len(set(met)) == len(met) or len(headed) > 1
 
 
 def _split_header(
