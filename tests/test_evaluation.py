@@ -9,12 +9,21 @@ from shapemetric.estimators.evaluation import evaluate
 from tests.landmark_samples import labelled, lobed_outlines
 
 PLAIN = ProcrustesMetric()
+BASELINES = ["majority", "measurements"]
 
 
 def test_it_matches_scikit_learn():
     X, y = labelled(41, noise=0.15, gap=0.07)
     results = {one.method: one for one in evaluate(X, y, PLAIN)}
-    assert list(results) == ["neighbors", "mean", "cva", "learned", "whitening"]
+    assert list(results) == [
+        "neighbors",
+        "mean",
+        "cva",
+        "learned",
+        "whitening",
+        "kernel",
+        *BASELINES,
+    ]
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     predicted = cross_val_predict(ShapeCVA(PLAIN), X, y, cv=folds)
     assert_array_equal(results["cva"].predicted, predicted)
@@ -32,7 +41,9 @@ def test_groups_keep_an_individual_out_of_its_own_training_set():
 
 def test_outlines():
     results = evaluate(*lobed_outlines(9), ElasticMetric(closed=True, resolution=30))
-    assert {one.method: one.accuracy for one in results} == {"neighbors": 1, "mean": 1, "cva": 1}
+    assert {one.method: one.accuracy for one in results[:-2]} == dict.fromkeys(
+        ["neighbors", "mean", "cva", "kernel"], 1
+    )
 
 
 def test_a_class_of_one_counts_as_wrong():

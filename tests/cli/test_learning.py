@@ -64,7 +64,7 @@ def test_the_default_metric(run, arguments, kind):
 
 def test_evaluate(run):
     rows = run("evaluate train.csv --groups Fly")
-    assert len(rows) == 10
+    assert len(rows) == 16
     for high, low in zip(rows[::2], rows[1::2], strict=True):
         assert int(high["as high"]) + int(high["as low"]) == 20
         assert float(high["accuracy"]) == (int(high["as high"]) + int(low["as low"])) / 40

@@ -10,10 +10,11 @@ from shapemetric.metrics.base import Metric
 if TYPE_CHECKING:
     from shapemetric.shapes import Shapes
 
-METHODS = ["neighbors", "mean", "cva", "learned", "whitening"]
+METHODS = ["neighbors", "mean", "cva", "learned", "whitening", "kernel"]
 METHODS_HELP = (
     "neighbors: the nearest shapes; mean: the nearest class mean; cva: canonical variates; "
-    "learned, whitening: the nearest shapes under learned landmark weights"
+    "learned, whitening: the nearest shapes under learned landmark weights; "
+    "kernel: a kernel machine on the distances, usually the best for curves"
 )
 
 
@@ -25,6 +26,11 @@ def add_labelled_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--regularization", type=float, default=0.1, metavar="BETA", help="of learned weights (0.1)"
     )
+    parser.add_argument(
+        "--use-size",
+        action="store_true",
+        help="give the kernel machine the size and the ordinary measurements too",
+    )
     add_jobs_option(parser)
     add_metric_options(parser)
     add_input_options(parser)
@@ -32,6 +38,9 @@ def add_labelled_options(parser: argparse.ArgumentParser) -> None:
 
 def read_labelled(arguments: argparse.Namespace) -> tuple["Shapes", Metric]:
     """The input and its metric. Equal point counts mean landmarks, if nothing says otherwise."""
+    asked = arguments.method or "kernel"  # one name, or a list of them
+    if arguments.use_size and "kernel" not in asked:
+        raise ValueError("--use-size needs --method kernel")
     shapes = read_inputs(arguments.inputs, arguments)
     if shapes.labels is None:
         columns = f" (the columns are {', '.join(shapes.metadata)})" if shapes.metadata else ""

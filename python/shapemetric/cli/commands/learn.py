@@ -18,7 +18,8 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--method",
         choices=METHODS,
-        help=f"{METHODS_HELP} (default: learned for landmarks, else neighbors)",
+        help=f"{METHODS_HELP} (default: kernel with --use-size, else learned for landmarks, "
+        "else neighbors)",
     )
     add_labelled_options(parser)
     parser.set_defaults(run=run)
@@ -28,11 +29,13 @@ def run(arguments: argparse.Namespace) -> None:
     from shapemetric.estimators.evaluation import make_classifier
 
     shapes, metric = read_labelled(arguments)
+    usual = "learned" if metric.kind == "landmarks" else "neighbors"
     model = make_classifier(
-        arguments.method or ("learned" if metric.kind == "landmarks" else "neighbors"),
+        arguments.method or ("kernel" if arguments.use_size else usual),
         metric,
         n_neighbors=arguments.neighbors,
         regularization=arguments.regularization,
+        use_size=arguments.use_size,
         n_jobs=arguments.jobs,
         progress=show_progress(),
     )
