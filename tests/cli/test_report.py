@@ -8,9 +8,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from shapemetric import Shapes, write
+from shapemetric import CustomMetric, ProcrustesMetric, Shapes, find_outliers, write
 from shapemetric.cli import main
-from shapemetric.report import classification
+from shapemetric.report import classification, study
+from shapemetric.report.explorer import scripts
+from shapemetric.report.page import render
+from shapemetric.report.study import Study
 from tests.families import FAMILIES
 
 WING = np.array([[0, 0], [6, 2.2], [9, 1.6], [10, 0], [8.5, -1.8], [5, -2.6], [5.5, -0.2]])
@@ -23,14 +26,16 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.links, self.section = set(), [], "top"
         self.text, self.rows, self.pictures = {"top": ""}, {}, {}
-        self.cell = False
+        self.cell = self.code = False
+        self.size, self.scripts = len(source), 0
         self.feed(source)
 
     def handle_starttag(self, tag, attrs):
         attributes = dict(attrs)
         self.tags.add(tag)
         self.links += [attributes[key] for key in ("src", "href") if key in attributes]
-        self.cell = tag == "td"
+        self.cell, self.code = tag == "td", tag == "script"
+        self.scripts += self.code
         if tag == "section":
             name = self.section = attributes["id"]
             self.text[name], self.rows[name], self.pictures[name] = "", [], []
@@ -41,7 +46,8 @@ class Page(HTMLParser):
             self.pictures[self.section].append(svg)
 
     def handle_data(self, data):
-        self.text[self.section] += data
+        if not self.code:
+            self.text[self.section] += data
         if self.cell:
             self.rows[self.section][-1].append(data)
 
@@ -77,14 +83,71 @@ def test_a_full_page_agrees_with_evaluate_and_finds_a_slip(report, tmp_path, cap
     assert page.rows["likely-outliers"][1][:3] == ["7", "kind 1", "8"]
     counts = {name: len(page.pictures[name]) for name in ("means", "morphospace", "sample")}
     assert counts == {"means": 3, "morphospace": 1, "sample": 1}
+    found = find_outliers(ProcrustesMetric(), points, labels).query("outlier")
+    assert {row[0] for row in page.rows["likely-outliers"][1:]} == set(found["name"])
+    sizes = np.linalg.norm(points - points.mean(axis=1, keepdims=True), axis=(1, 2))
+    assert page.rows["size"][1][2].startswith(f"{np.median(sizes[::2]):.3g} (")
+    assert len(page.pictures["canonical-variates"]) == 2
+    assert not {"model", "clusters"} & set(page.text)
     assert ["--groups", "fly"] in page.rows["settings"]
     assert "ProcrustesMetric(" in page.text["settings"]
 
     assert main(["evaluate", str(tmp_path / "in.npz"), "--groups", "fly"]) == 0
     table = csv.DictReader(capsys.readouterr().out.splitlines())
     expected = list({row["method"]: float(row["accuracy"]) for row in table}.values())
-    shown = [float(row[1].rstrip("%")) / 100 for row in page.rows["classification"][1:6]]
+    shown = [float(row[1].rstrip("%")) / 100 for row in page.rows["classification"][1:9]]
     assert shown == pytest.approx(expected, abs=6e-4)
+
+
+def test_an_experiment_agrees_with_test(report, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(study, "MOST_FITTED", 20)
+    monkeypatch.setattr(classification, "_MOST_EXACT", 20)
+    points, forms = FAMILIES["closed"].sample(56)
+    wells = {"well": [f"w{i % 8}" for i in range(56)]}
+    flags = "--units", "Well", "--control", "DMSO", "--resolution", "16"
+    drugs = np.array(["DMSO", "taxol"])[forms]
+    page = report(points, drugs, *flags, "--clusters", "2", kind="outlines", metadata=wells)
+
+    assert main(["test", str(tmp_path / "in.npz"), "--formula", "label", *flags]) == 0
+    term, *_, pair = csv.DictReader(capsys.readouterr().out.splitlines())
+    shown, contrast = page.rows["model"][1], page.rows["model"][-1]
+    expected = [float(term[name]) for name in ("r_squared", "f", "z", "p")]
+    assert list(map(float, shown[4:8])) == pytest.approx(expected, rel=1e-3)
+    assert contrast[:2] == ["taxol", "DMSO"]
+    assert float(contrast[2]) == pytest.approx(float(pair["distance"]), rel=1e-3)
+
+    by_drug, by_well = page.rows["clusters"][1:3], page.rows["clusters"][4:]
+    assert {tuple(row[1:]) for row in by_drug} == {
+        ("28", "100.0% ± 0.0%", "0.0% ± 0.0%"),
+        ("28", "0.0% ± 0.0%", "100.0% ± 0.0%"),
+    }
+    assert [row[:3] for row in by_well[:2]] == [["DMSO", "w0", "7"], ["DMSO", "w2", "7"]]
+    accuracy = {row[0]: float(row[1].rstrip("%")) for row in page.rows["classification"][1:5]}
+    assert accuracy["Kernel machine"] > 90
+    assert accuracy["Baseline: the largest class"] == 50
+    assert "No method beats both baselines" in page.text["classification"]
+
+
+def test_a_formula_and_links(report, tmp_path, capsys):
+    (tmp_path / "links.csv").write_text("from,to\n1,2\n2,3\n")
+    points, _ = wings(8)
+    page = report(points, None, "--formula", "log_size", "--links", str(tmp_path / "links.csv"))
+    assert [row[0] for row in page.rows["model"][1:]] == ["log_size", "Residuals", "Total"]
+    (effect,) = page.pictures["model"]
+    assert b"stroke-opacity: 0.55" in ElementTree.tostring(effect)  # only links have it
+    (tmp_path / "out.html").unlink()
+    assert report(points, None, "--formula", "sex") is None
+    assert "no column 'sex'" in capsys.readouterr().err
+
+
+def test_a_custom_metric_gets_what_distances_allow():
+    points, labels = wings(10)
+    metric = CustomMetric(lambda a, b: np.linalg.norm(a - b), kind="landmarks")
+    page = Page(render(Study(Shapes(points, labels=labels), metric), "wings", {}, []))
+    for section in "likely-outliers", "means", "morphospace", "canonical-variates":
+        assert "not supported by CustomMetric" in page.text[section]
+    assert "Point at a shape" in page.text["explore"]
+    assert page.rows["classification"][1][0] == "Nearest neighbour"
 
 
 def test_names_stay_text(report):
@@ -92,7 +155,7 @@ def test_names_stay_text(report):
     points, _ = wings(12)
     points[0, 0] += 3
     page = report(points, marked * 3, "--title", marked[0], names=marked * 3)
-    assert "script" not in page.tags
+    assert page.scripts == len(scripts())
     assert "x" not in page.links
     assert page.text["top"].count(marked[0]) == 2
     assert {row[0] for row in page.rows["means"][1:]} == {*marked[:3], "葉 "}

@@ -241,3 +241,14 @@ def solid():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_fragment_lies_on_the_arc_of_its_hit():
+    metric, piece = ElasticMetric(closed=True), 7 * ELL[1:5] @ [[0.6, 0.8], [-0.8, 0.6]]
+    ax = plot.hits(ShapeIndex(metric).fit([ELL]), [piece], partial=True, results=([[0.0]], [[0]]))
+    query, outline, fragment = (paths(stroke)[0] for stroke in strokes(ax))
+    assert len(query) == len(fragment) == 4
+    gaps = np.linalg.norm(fragment[:, None] - outline, axis=2).min(axis=1)
+    assert gaps.max() < 0.04 * np.ptp(outline, axis=0).max()
+    with pytest.raises(shapemetric.NotSupportedError, match="fragments"):
+        plot.hits(ShapeIndex(PLAIN).fit([ELL]), [piece], partial=True)

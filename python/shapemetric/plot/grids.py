@@ -54,10 +54,10 @@ def deformation(
     >>> ax = deformation(ProcrustesMetric(), square, kite)
     """
     n_cells, factor = as_integer(n_cells, "n_cells", 1, 200), as_factor(magnify)
-    if metric.kind == "curve_sets":
+    match = metric.align(a, b)
+    if isinstance(match, list):
         start, end = source, target = drawable(metric, metric.geodesic(a, b, 2), a)
     else:
-        match = metric.align(a, b)
         start, end = flatten(match.reference), flatten(match.aligned)
         source, target = matched_rows(match, _CURVE_MATCHES).swapaxes(0, 1)
     pen, view = Pen.of(metric, start, links), usual_view(metric, view)

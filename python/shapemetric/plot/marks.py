@@ -100,7 +100,8 @@ class Marks:
     ) -> None:
         self.labelled, self._title = labels is not None, title
         texts = [""] * count if labels is None else as_texts(labels)
-        sizes = Counter(sorted(texts, key=natural_order))
+        counts = Counter(texts)
+        sizes = Counter({name: counts[name] for name in sorted(counts, key=natural_order)})
         shown = sorted((name for name, _ in sizes.most_common(MOST_CLASSES)), key=natural_order)
         self.groups = [
             Group(

@@ -68,7 +68,7 @@ def alignment(
     if isinstance(names, str) or len(names) != 2:
         raise ValueError(f"names must be two names, not {names!r}")
     match = metric.align(a, b)
-    if metric.kind == "curve_sets":
+    if isinstance(match, list):
         ax = _curve_by_curve(Pen.of(metric, flatten(a), links), match, min(n_matches, 12), ax)
         distance = metric.distance(a, b)
     else:

@@ -18,7 +18,7 @@ from shapemetric.plot.style import BLUE, INK, RED
 from shapemetric.plot.views import View, usual_view, view_of
 from shapemetric.shapes import Shapes, identity_of
 from shapemetric.shapes.origin import Origin
-from shapemetric.support.arrays import Collection, as_integer, as_numbers, reusable
+from shapemetric.support.arrays import Collection, FloatArray, as_integer, as_numbers, reusable
 
 _MOST_OVERLAID = 500
 
@@ -63,8 +63,20 @@ def mean(
     count = min(len(result.aligned), _MOST_OVERLAID)
     chosen = np.linspace(0, len(result.aligned) - 1, count).astype(int)
     centre, *sample = drawable(metric, [result.points, *result.aligned[chosen]], like)
-    scene = Scene(ax, np.vstack([centre, *sample]), view_of(centre, usual_view(metric, view)))
     pen = Pen.of(metric, centre, links, Origin.of(result.aligned))
+    return draw_mean(pen, centre, sample, usual_view(metric, view), numbers, ax)
+
+
+def draw_mean(
+    pen: Pen,
+    centre: FloatArray,
+    sample: Sequence[FloatArray],
+    view: View,
+    numbers: Numbers,
+    ax: Axes | None,
+) -> Axes:
+    """``centre`` over ``sample``, which are flattened and aligned."""
+    scene, count = Scene(ax, np.vstack([centre, *sample]), view_of(centre, view)), len(sample)
     style = {"color": BLUE, "zorder": 1, "rasterized": count * len(centre) > 1500}
     opacity = float(np.clip(1.8 / np.sqrt(count), 0.08, 0.6))
     if pen.kind == "landmarks":

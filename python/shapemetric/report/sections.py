@@ -1,42 +1,50 @@
 """The sections that describe the sample. Each returns its elements."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
 from shapemetric import plot
-from shapemetric.plot.geometry import box, drawable, rank_of, visible_magnification
+from shapemetric.plot.geometry import box, drawable, visible_magnification
 from shapemetric.plot.layout import Scene, fitted
 from shapemetric.plot.pen import Pen
 from shapemetric.plot.style import MOST_CLASSES, RED
-from shapemetric.plot.views import view_of
-from shapemetric.report.markup import Html, picture, table, tag
-from shapemetric.report.study import Group, Study
-from shapemetric.statistics.outliers import FEWEST_FOR_OWN_LIMIT, FEWEST_JUDGED, outlier_limits
+from shapemetric.plot.variation import draw_mean
+from shapemetric.plot.views import View, usual_view, view_of
+from shapemetric.report.markup import Html, counted, picture, table, tag
+from shapemetric.report.study import MOST_FITTED, Group, Study, at_random
+from shapemetric.shapes.origin import Origin
+from shapemetric.statistics.outliers import FEWEST_FOR_OWN_LIMIT, FEWEST_JUDGED
+from shapemetric.support.arrays import FloatArray, IntArray
 
 _MOST_IN_SHEET = 60
 _MOST_OUTLIERS_DRAWN = 10
 _MOST_LISTED = 1000
-_NO_VARIATION = "The sample has no variation in shape to show."
+_MOST_NUMBERED = 30
 
 
 def _card_axes(study: Study, inches: float) -> Axes:
-    """Axes that fill a figure, which is lower for wide shapes."""
-    (mean,) = drawable(study.metric, [study.mean.points], study.like)
-    height = box(fitted([mean], view_of(mean))[0])[1][1]
+    """Axes that fill a figure, which is lower for wide landmarks."""
+    mean, height = study.whole.mean, 1.0
+    if study.landmarks:
+        height = box(fitted([mean], view_of(mean, usual_view(study.metric)))[0])[1][1]
     return plt.figure(figsize=(inches, inches * min(height + 0.2, 0.9))).add_axes((0, 0, 1, 1))
+
+
+def _drawn(study: Study, group: Group, rows: IntArray) -> tuple[Pen, list[FloatArray]]:
+    """The group's mean, followed by these shapes laid on it."""
+    shapes = drawable(study.metric, [group.mean, *study.laid_on(group.mean, rows)], study.like)
+    return Pen.of(study.metric, shapes[0], None, Origin.of(study.shapes)), shapes
 
 
 def _card(ax: Axes, title: str, detail: str) -> Html:
     return tag("figure", picture(ax, title, crop=False), tag("figcaption", tag("b", title), detail))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
 def sample(study: Study) -> list[Html]:
-    chosen = study.subsample(_MOST_IN_SHEET)
+    chosen = study.subsample(12 if study.dense else _MOST_IN_SHEET)
     ax = plot.sheet(study.shapes[chosen], kind=study.metric.part_kind)
     ax.set_rasterization_zorder(2.5)  # All but the text: traced outlines make large SVG files.
     which = "Every shape"
@@ -50,17 +58,12 @@ def sample(study: Study) -> list[Html]:
 
 
 def outliers(study: Study) -> list[Html]:
-    groups, whose = study.groups, "its class's" if len(study.classes) > 1 else "the"
-    if 2 * _judged(groups) < len(study.shapes):
-        distances = study.metric.pairwise(study.shapes, [study.mean.points], n_jobs=study.n_jobs)
-        groups, whose = [Group("", np.arange(len(distances)), study.mean, distances[:, 0])], "the"
-    judged = _judged(groups)
+    judging = study.outliers
+    groups, distances, limits = judging.groups, judging.distances, judging.limits
+    judged, whose = int(np.isfinite(limits).sum()), "its class's" if len(groups) > 1 else "the"
     if not judged:
         return [tag("p", f"Finding outliers takes at least {FEWEST_JUDGED} shapes.")]
 
-    distances = np.concatenate([group.distances for group in groups])
-    places = np.array([(g, m) for g, group in enumerate(groups) for m in range(len(group.members))])
-    limits = outlier_limits(distances, places[:, 0])
     found = sorted(np.flatnonzero(distances > limits), key=lambda i: -distances[i] / limits[i])
     rule = (
         f"{len(found):,} of {counted(judged, 'shape')} flagged. A shape is flagged if its distance "
@@ -76,16 +79,12 @@ def outliers(study: Study) -> list[Html]:
 
     cards: list[Html] = []
     rows = []
-    for outlier in found[:_MOST_LISTED]:
-        group = groups[places[outlier, 0]]
-        index = int(group.members[places[outlier, 1]])
-        name, label = study.shapes.names[index], study.labels[index]
-        rows.append(
-            [name, label, str(index + 1), f"{distances[outlier]:.4f}", f"{limits[outlier]:.4f}"]
-        )
-        if len(cards) < _MOST_OUTLIERS_DRAWN:
-            ax = _over_mean(study, group, places[outlier, 1])
-            cards.append(_card(ax, name, f"{label}{label and ': '}{distances[outlier]:.3f}"))
+    for i in found[:_MOST_LISTED]:
+        name, label = study.shapes.names[i], study.labels[i]
+        rows.append([name, label, str(i + 1), f"{distances[i]:.4f}", f"{limits[i]:.4f}"])
+        if len(cards) < (4 if study.dense else _MOST_OUTLIERS_DRAWN):
+            ax = _over_mean(study, groups[judging.codes[i]], int(i))
+            cards.append(_card(ax, name, f"{label}{label and ': '}{distances[i]:.3f}"))
     header = ["Shape", "Class", "Place in the input", "Distance", "Limit"]
     if study.shapes.labels is None:
         header, *rows = ([row[0], *row[2:]] for row in [header, *rows])
@@ -98,56 +97,67 @@ def outliers(study: Study) -> list[Html]:
     ]
 
 
-def _judged(groups: list[Group]) -> int:
-    return sum(len(group.members) for group in groups if len(group.members) >= FEWEST_JUDGED)
-
-
-def _over_mean(study: Study, group: Group, member: int) -> Axes:
-    pair = [group.mean.points, group.mean.aligned[member]]
-    centre, shape = drawable(study.metric, pair, study.like)
-    scene = Scene(_card_axes(study, 2.4), np.vstack([centre, shape]))
-    Pen.of(study.metric, centre, None).draw_change(scene.ax, scene(centre), scene(shape), RED, 1.3)
+def _over_mean(study: Study, group: Group, row: int) -> Axes:
+    pen, (centre, shape) = _drawn(study, group, np.array([row]))
+    view = view_of(centre, usual_view(study.metric))
+    scene = Scene(_card_axes(study, 2.4), np.vstack([centre, shape]), view)
+    pen.draw_change(scene.ax, scene(centre), scene(shape), RED, 1.3)
     return scene.ax
 
 
+def _mean_of_all(study: Study) -> Axes:
+    most = 10 if study.dense else 500 if study.landmarks else 60
+    pen, (centre, *others) = _drawn(study, study.whole, at_random(study.whole.members, most))
+    numbers = study.landmarks and len(centre) <= _MOST_NUMBERED
+
+    def draw(view: View, ax: Axes | None) -> Axes:
+        return draw_mean(pen, centre, others, view, numbers, ax)
+
+    return (
+        plot.three_views(draw)[0] if centre.shape[1] == 3 else draw(usual_view(study.metric), None)
+    )
+
+
 def means(study: Study) -> list[Html]:
-    ax = plot.mean(study.metric, study.mean, like=study.like)
-    parts = [
-        tag(
-            "p",
-            "The mean of all shapes, in black, over the aligned sample. The variance, which is the "
-            f"sum of squared distances to it over n - 1, is {study.mean.variance:.3g}.",
-        ),
-        picture(ax, "The mean shape over the aligned sample"),
-    ]
+    text = (
+        "The mean of all shapes, in black, over the aligned sample. The variance, which is the "
+        f"sum of squared distances to it over n - 1, is {study.whole.variance:.3g}."
+    )
+    if len(study.fitted) < len(study.shapes):
+        text += f" To save time, it is the mean of a random {MOST_FITTED}."
+        text += " The classes' means are approximate too." if len(study.classes) > 1 else ""
+    parts = [tag("p", text), picture(_mean_of_all(study), "The mean shape over the aligned sample")]
     if len(study.classes) < 2:
         return parts
 
     groups = study.groups
-    centres = [group.mean.points for group in groups]
-    offsets = study.metric.pairwise(centres, [study.mean.points], n_jobs=study.n_jobs)[:, 0]
-    drawn = sorted(sorted(range(len(groups)), key=lambda i: -len(groups[i].members))[:MOST_CLASSES])
+    centres = [group.mean for group in groups]
+    offsets = study.metric.pairwise(centres, [study.whole.mean], n_jobs=study.n_jobs)[:, 0]
+    most = 6 if study.dense else MOST_CLASSES
+    drawn = sorted(sorted(range(len(groups)), key=lambda i: -len(groups[i].members))[:most])
     magnify = visible_magnification(offsets[drawn].max())
-    # A deformation grid needs a plane, and shows little in 3D.
-    grids = study.landmarks and rank_of(study.mean.points) == 2
     cards = []
     for i in drawn:
         ax = _card_axes(study, 3)
-        if grids:
+        if study.planar:
+            options: dict[str, Any] = {"magnify": magnify, "links": study.shapes.links}
             plot.deformation(
-                study.metric, study.mean.points, centres[i], magnify=magnify, n_cells=16, ax=ax
+                study.metric, study.whole.mean, centres[i], n_cells=16, ax=ax, **options
             )
         else:
-            plot.mean(study.metric, groups[i].mean, like=study.like, ax=ax)
+            members = at_random(groups[i].members, 5 if study.dense else 30)
+            pen, (centre, *others) = _drawn(study, groups[i], members)
+            # Outlines are easier to recognise in their own pose.
+            draw_mean(pen, centre, others, "level" if study.landmarks else "original", False, ax)
         cards.append(_card(ax, groups[i].name, counted(len(groups[i].members), "shape")))
-    text = "Each class's mean over its members."
-    if grids:
+    text = "Each class's mean over some of its members."
+    if study.planar:
         text = "The grid bends from the mean of all shapes, in grey, to each class's mean."
         text += f" The differences are magnified {magnify} times." if magnify > 1 else ""
     if len(drawn) < len(groups):
         text += f" The {len(drawn)} largest classes are drawn."
     rows = (
-        [g.name, len(g.members), f"{g.mean.variance:.3g}" if len(g.members) > 1 else "", f"{d:.4f}"]
+        [g.name, len(g.members), f"{g.variance:.3g}" if len(g.members) > 1 else "", f"{d:.4f}"]
         for g, d in zip(groups, offsets, strict=True)
     )
     return [
@@ -157,42 +167,3 @@ def means(study: Study) -> list[Html]:
         tag("div", *cards, class_="cards wide"),
         table(["Class", "Shapes", "Variance", "Distance to the mean of all"], rows),
     ]
-
-
-def morphospace(study: Study) -> list[Html]:
-    if study.components is None:
-        return [tag("p", _NO_VARIATION)]
-    pca, scores = study.components
-    text = "The first principal components in the tangent space at the mean. " + (
-        "The grey shapes are those that the components give at each place."
-        if study.landmarks
-        else "Some of the sample's shapes are drawn where they lie."
-    )
-    shares = pca.explained_variance_ratio_[:10]
-    return [
-        tag("p", text),
-        picture(plot.morphospace(pca, study.shapes, scores=scores), "The morphospace"),
-        table(
-            ["", *(f"PC{i + 1}" for i in range(len(shares)))],
-            [
-                ["Share of variance", *(f"{share:.1%}" for share in shares)],
-                ["Cumulative", *(f"{share:.1%}" for share in np.cumsum(shares))],
-            ],
-        ),
-    ]
-
-
-def modes(study: Study) -> list[Html]:
-    if study.components is None:
-        return [tag("p", _NO_VARIATION)]
-    pca = study.components[0]
-    # Changes in landmarks are small, so they get fewer and larger cells.
-    reach = 2 * visible_magnification(2 * np.sqrt(pca.explained_variance_[0]))
-    ax = plot.modes(
-        pca, deviations=[-reach, 0, reach] if study.landmarks else None, like=study.like
-    )
-    text = (
-        "The mean, in grey, moved along each component by standard deviations (SD) of the scores."
-    )
-    text += " Going past 2 SD exaggerates the variation, to show it." if reach > 2 else ""
-    return [tag("p", text), picture(ax, "The modes of variation")]

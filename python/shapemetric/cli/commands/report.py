@@ -1,9 +1,9 @@
 """``shapemetric report``: a page that describes a sample."""
 
 import argparse
+import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,15 +16,15 @@ from shapemetric.cli.options import (
     metric_from,
     show_progress,
 )
+from shapemetric.cli.output import is_standard_output
+from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import describe
 from shapemetric.support.atomic import atomic_path
-
-if TYPE_CHECKING:
-    from shapemetric.shapes import Shapes
 
 # The page shows these in another form, or they do not change it.
 _NOT_SETTINGS = (
     "run",
+    "command",
     "inputs",
     "output",
     "title",
@@ -41,7 +41,7 @@ def register(subparsers: Subparsers) -> None:
         "report",
         help="write a page that describes a sample",
         description="Write one self-contained page with the sample, likely outliers, group means, "
-        "the morphospace, modes of variation and cross-validated classification.",
+        "a morphospace to explore, sizes, the model, clusters and cross-validated classification.",
     )
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
     parser.add_argument("-o", "--output", required=True, metavar="HTML", help="the page to write")
@@ -51,6 +51,26 @@ def register(subparsers: Subparsers) -> None:
         metavar="COLUMN",
         help="keep shapes that share this value, such as an individual's, in one fold",
     )
+    add = parser.add_argument
+    add("--formula", help="add the linear model, such as 'log_size + species * site'")
+    add(
+        "--units",
+        metavar="COLUMN",
+        help="the true replicates, such as wells: shuffle them whole, and keep each in one fold",
+    )
+    add("--control", metavar="LEVEL", help="compare each other level with this one")
+    add(
+        "--clusters",
+        type=int,
+        metavar="N",
+        help="of similar shapes (5 of 50 or more curves, else 0)",
+    )
+    add(
+        "--links",
+        type=Path,
+        metavar="TABLE",
+        help="rows of two landmarks to join: names, or numbers from 1",
+    )
     add_jobs_option(parser)
     add_metric_options(parser)
     add_input_options(parser)
@@ -58,11 +78,15 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    output = Path(arguments.output)
     notes: list[warnings.WarningMessage] = []
     try:
-        with atomic_path(output) as temporary, warnings.catch_warnings(record=True) as notes:
-            temporary.write_text(_page(arguments, notes), encoding="utf-8")
+        with warnings.catch_warnings(record=True) as notes:
+            page = _page(arguments, notes).encode()
+        if is_standard_output(arguments.output):
+            sys.stdout.buffer.write(page)
+        else:
+            with atomic_path(arguments.output) as temporary:
+                temporary.write_bytes(page)
     finally:
         for message in dict.fromkeys(str(note.message) for note in notes):
             warnings.warn(message, stacklevel=1)
@@ -72,16 +96,35 @@ def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -
     import matplotlib
 
     matplotlib.use("agg")
+    from shapemetric.cli.landmark_files import read_landmark_table
     from shapemetric.report.page import render
     from shapemetric.report.study import Study
+    from shapemetric.statistics.variables import column_name
 
     shapes = read_inputs(arguments.inputs, arguments)
     _refuse_missing(shapes)
     metric = metric_from(arguments, shapes)
-    individuals = groups_from(arguments, shapes)
-    study = Study(shapes, metric, individuals, arguments.jobs, show_progress())
-    if study.landmarks and len(shapes.shape) == 1:
+    if metric.kind == "landmarks" and len(shapes.shape) == 1:
         _refuse_miscounted(shapes)
+    if arguments.links:
+        if metric.kind != "landmarks":
+            raise ValueError("--links is for landmarks, but these shapes are compared as curves")
+        shapes = Shapes(shapes, links=read_landmark_table(arguments.links, shapes, 2))
+    individuals, units = groups_from(arguments, shapes), None
+    if arguments.units is not None:
+        units = column_name(arguments.units, shapes.columns)
+        individuals = shapes.columns[units] if individuals is None else individuals
+    study = Study(
+        shapes,
+        metric,
+        individuals,
+        arguments.jobs,
+        show_progress(),
+        formula=arguments.formula,
+        units=units,
+        control=arguments.control,
+        n_clusters=arguments.clusters,
+    )
     flags = {
         f"--{name.replace('_', '-')}": _as_typed(value)
         for name, value in vars(arguments).items()
@@ -95,11 +138,11 @@ def _page(arguments: argparse.Namespace, notes: list[warnings.WarningMessage]) -
 
 def _as_typed(value: object) -> object:
     if isinstance(value, list):
-        return ", ".join(value)
+        return ", ".join(map(str, value))
     return ("on" if value else "none") if isinstance(value, bool) else value
 
 
-def _refuse_miscounted(shapes: "Shapes") -> None:
+def _refuse_miscounted(shapes: Shapes) -> None:
     usual = shapes.usual_size()
     odd = next(i for i, shape in enumerate(shapes) if shape.shape != usual)
     raise ValueError(
@@ -108,7 +151,7 @@ def _refuse_miscounted(shapes: "Shapes") -> None:
     )
 
 
-def _refuse_missing(shapes: "Shapes") -> None:
+def _refuse_missing(shapes: Shapes) -> None:
     incomplete = [i for i, shape in enumerate(shapes) if shape.ndim == 2 and np.isnan(shape).any()]
     if incomplete:
         first, *others = incomplete
