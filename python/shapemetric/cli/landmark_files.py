@@ -41,15 +41,15 @@ def read_landmark_table(path: Path, shapes: Shapes, width: int | None) -> IntArr
                 path, f"needs {width or 'only'} landmarks per row: {', '.join(cells)}", line
             )
 
-    cells = [(line, cell) for line, row in body for cell in row]
-    numbers = {cell: float(cell.replace(",", ".")) for _, cell in cells if is_number(cell)}
+    placed = [(line, cell) for line, row in body for cell in row]
+    numbers = {cell: float(cell.replace(",", ".")) for _, cell in placed if is_number(cell)}
     first, count = 0 if 0 in numbers.values() else 1, shapes.usual_size()[-2]
     if first == 0:
         warnings.warn(f"{path} holds a 0, so its landmarks are counted from 0", stacklevel=2)
     places = [
-        numbers[cell] - first if cell in numbers else names[simplified(cell)] for _, cell in cells
+        numbers[cell] - first if cell in numbers else names[simplified(cell)] for _, cell in placed
     ]
-    for (line, cell), place in zip(cells, places, strict=True):
+    for (line, cell), place in zip(placed, places, strict=True):
         if not (0 <= place < count and place == round(place)):
             raise refusal(path, f"there is no landmark {cell} among the {count}", line)
     table = np.array(places, np.int64)

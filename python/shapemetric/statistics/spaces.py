@@ -9,10 +9,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from shapemetric import _core
 from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
 from shapemetric.shapes import Shapes, identity_of
 from shapemetric.support.arrays import FloatArray, as_numbers, describe
+from shapemetric.support.execution import execution
 
 SpaceName: TypeAlias = Literal["auto", "tangent", "embedding"]
 
@@ -24,6 +26,7 @@ _MOST_STRETCH = 1.15
 _MOST_CURVES = 5000
 # Larger samples are embedded by the metric's coarse distance, which finds effects as well.
 _MOST_EXACT = 256
+_REFERENCES = 128
 # Shapes have size 1, so a variance below this is rounding.
 _LEAST_VARIANCE = 1e-22
 
@@ -115,14 +118,10 @@ class Sample:
         return bool(stretched.sum() <= _MOST_STRETCH * squareform(distances).sum())
 
     def _embedded(self, metric: Metric, shapes: Shapes) -> FloatArray:
-        from shapemetric.estimators.embedding import NystromEmbedding
-
         # One seed for all calls, so that only p and z depend on random_state.
-        rough = len(shapes) > _MOST_EXACT
-        embedding = NystromEmbedding(
-            metric, random_state=0, rough=rough, n_jobs=self.n_jobs, progress=self.progress
-        )
-        return np.asarray(embedding.fit_transform(shapes), dtype=np.float64)
+        options = _core.search.EmbeddingOptions(_REFERENCES, 0, 0, len(shapes) > _MOST_EXACT, "")
+        with execution(self.n_jobs, self.progress, "embedding") as run:
+            return _core.search.fit_transform(metric.core, metric.pack(shapes), options, run)[1]
 
     @cached_property
     def sizes(self) -> FloatArray | None:
