@@ -40,7 +40,7 @@ def load(folder, name):
     return X[keep], y[keep]
 
 
-def scores(X, y, size, seed):
+def scores(X, y, size, seed, only):
     rng = np.random.default_rng(seed)
     train = np.concatenate([rng.permutation(np.flatnonzero(y == c))[:size] for c in np.unique(y)])
     test = np.setdiff1d(np.arange(len(y)), train)
@@ -65,13 +65,14 @@ def scores(X, y, size, seed):
     return {
         name: 100 * model.fit(data[train], y[train]).score(data[test], y[test])
         for name, (model, data) in models.items()
+        if name.startswith(only)
     }
 
 
-def row(name, X, y, size, seeds):
+def row(name, X, y, size, seeds, only):
     classes, counts = np.unique(y, return_counts=True)
     keep = np.isin(y, classes[counts > size])
-    runs = [scores(X[keep], y[keep], size, seed) for seed in range(seeds)]
+    runs = [scores(X[keep], y[keep], size, seed, only) for seed in range(seeds)]
     accuracy = {method: round(np.mean([run[method] for run in runs]), 1) for method in runs[0]}
     return {"set": name, "classes": np.sum(counts > size), "T": size, **accuracy}
 
@@ -79,6 +80,7 @@ def row(name, X, y, size, seeds):
 def main():
     parser = common.parser(__doc__)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--only", default="", help="the methods whose names start with this")
     arguments = parser.parse_args()
     if arguments.data:
         tasks = [(name, *load(arguments.data, name), size) for name, size in TASKS]
@@ -88,7 +90,7 @@ def main():
     # The problems are so small that threads only slow the peers down.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Variables are collinear|the classes vary in only")
-        rows = [row(*task, arguments.seeds) for task in tasks]
+        rows = [row(*task, arguments.seeds, arguments.only) for task in tasks]
         methods = list(rows[0])[3:]
         rows.append({"set": "mean"} | {m: round(np.mean([r[m] for r in rows]), 1) for m in methods})
     common.report("landmark_accuracy", {"Accuracy, %": rows}, arguments.output)

@@ -160,6 +160,8 @@ def test_expressions_and_numbered_groups():
     assert fit.table["ss"].iloc[0] == pytest.approx(plain.table["ss"].iloc[0])
     logged = linear_model(None, values, "log(`body mass`)", data)
     np.testing.assert_allclose(logged.predict({"body mass": np.e}), plain.predict({"x": 1}))
+    with pytest.raises(ValueError, match="no column 'xx'"):
+        plain.predict(pd.DataFrame({"xx": [1]}))
     np.testing.assert_allclose(plain.predict({})[0], values.mean(axis=0))
     with pytest.warns(UserWarning, match=r"write C\(cage\)"):
         linear_model(None, values, "cage", data)
@@ -204,3 +206,16 @@ def test_bad_models_are_refused(formula, options, message):
     data = data.assign(gappy=data["a"].mask(data.index == 3), twice=2 * data["x"] + 1, same="s")
     with pytest.raises(ValueError, match=message):
         linear_model(None, values, formula, data.assign(each=data.index.astype(str)), **options)
+
+
+def test_contours_ragged_curve_sets_and_missing_landmarks():
+    closed, sets = FAMILIES["closed"], FAMILIES["curve sets"]
+    contours = [shape[:, None] for shape in closed.shapes(6)]
+    one, two = (linear_model(closed.metric, x, "size").table for x in (contours, closed.shapes(6)))
+    np.testing.assert_allclose(one["ss"], two["ss"])
+    ragged = [[first, second[: 10 + k]] for k, (first, second) in enumerate(sets.shapes(6))]
+    assert linear_model(sets.metric, ragged, "size").table["df"].tolist() == [1, 4, 5]
+    broken = FAMILIES["landmarks"].shapes(6)
+    broken[2, 4] = np.nan
+    with pytest.raises(ValueError, match="'2': landmark 4 is missing"):
+        linear_model(METRIC, broken, "log_size")

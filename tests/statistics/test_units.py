@@ -101,3 +101,18 @@ def test_a_unit_in_two_groups_is_refused():
     shapes, labels = FAMILIES["landmarks"].sample(8)
     with pytest.raises(ValueError, match="must lie in one group"):
         permutation_test(METRIC, shapes, labels, units=np.arange(8) // 2)
+
+
+def test_groups_of_a_split_plot_are_compared_at_their_own_level():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"animal": np.repeat(range(12), 2), "side": ["L", "R"] * 12})
+    data["diet"] = np.where(data["animal"] < 6, "fat", "lean")
+    values = rng.normal(size=12).repeat(2) + 0.1 * rng.normal(size=24)
+    values += 9 * (data["diet"] == "lean") + (data["side"] == "R")
+    fit = linear_model(None, values, "diet * side", data, units="animal", random_state=0)
+    assert fit.errors["error_df"].tolist() == [10, 11, 11]
+    p = fit.pairwise(["diet", "side"], control=("fat", "L")).set_index("group")["p"]
+    assert p["fat.R"] == pytest.approx(2 / 2**6, abs=0.02)
+    assert p["lean.L"] < 0.01
+    with pytest.raises(ValueError, match="leave 'animal' out"):
+        linear_model(None, values, "C(animal) + side", data, units="animal")

@@ -1,6 +1,7 @@
 #include "statistics/bases.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "statistics/rows.hpp"
 
@@ -58,17 +59,32 @@ CellBasis::CellBasis(const Matrix& design, const Indices& cells, const Execution
   }
 }
 
-Matrix CellBasis::project(const Matrix& rows, const Indices& places) const {
+CellBasis CellBasis::shuffled(const Indices& order) const {
+  CellBasis result;
+  result.size_ = size_;
+  result.spans_.resize(spans_.size());
+  result.entries_.resize(entries_.rows(), entries_.cols());
+  for (Index i = 0; i < entries_.rows(); ++i) result.spans_[order[i]] = spans_[i];
+  for (Index k = 0; k < entries_.cols(); ++k) {
+    for (Index i = 0; i < entries_.rows(); ++i) result.entries_(order[i], k) = entries_(i, k);
+  }
+  return result;
+}
+
+// The hot loop of every test. Shuffling the basis lets it read the rows in their own order.
+Matrix CellBasis::project(const Matrix& rows) const {
+  constexpr Index kChunk = 8;
+  using Chunk = Eigen::Matrix<double, kChunk, 1>;
   const Index width = rows.cols();
   Matrix sums = Matrix::Zero(size_, width);
-  // The hot loop of every test. It reads the rows in their own order, which suits the cache.
   for (Index i = 0; i < rows.rows(); ++i) {
-    const Index place = places.empty() ? i : places[i];
     const double* row = rows.data() + i * width;
-    for (Index k = 0; k < spans_[place].size; ++k) {
-      const double entry = entries_(place, k);
-      double* sum = sums.data() + (spans_[place].begin + k) * width;
-      for (Index j = 0; j < width; ++j) sum[j] += entry * row[j];
+    for (Index k = 0; k < spans_[i].size; ++k) {
+      const double entry = entries_(i, k);
+      double* sum = sums.data() + (spans_[i].begin + k) * width;
+      Index j = 0;
+      for (; j + kChunk <= width; j += kChunk) Chunk::Map(sum + j) += entry * Chunk::Map(row + j);
+      for (; j < width; ++j) sum[j] += entry * row[j];
     }
   }
   return sums;
@@ -84,16 +100,16 @@ Matrix CellBasis::expand(const Matrix& coordinates) const {
   return rows;
 }
 
-std::function<Matrix(const Matrix&)> CellBasis::shuffler(const Indices& places) const {
+std::function<Matrix(const Matrix&)> CellBasis::projector(const CellBasis& other) const {
   if (size_ * size_ > entries_.size()) {
-    return [this, &places](const Matrix& c) { return project(expand(c), places); };
+    return [this, &other](const Matrix& c) { return project(other.expand(c)); };
   }
   Matrix overlap = Matrix::Zero(size_, size_);
   for (Index i = 0; i < entries_.rows(); ++i) {
-    const Span from = spans_[i], to = spans_[places[i]];
+    const Span from = other.spans_[i], to = spans_[i];
     for (Index j = 0; j < to.size; ++j) {
       for (Index k = 0; k < from.size; ++k) {
-        overlap(to.begin + j, from.begin + k) += entries_(places[i], j) * entries_(i, k);
+        overlap(to.begin + j, from.begin + k) += entries_(i, j) * other.entries_(i, k);
       }
     }
   }

@@ -1,6 +1,9 @@
 // Orthonormal bases of a design's columns.
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "shapemetric/statistics/shuffles.hpp"
 
 namespace shapemetric {
@@ -13,20 +16,22 @@ Matrix extended(const Matrix& basis, const Matrix& columns, const Execution& exe
 /// B, (n, size): an orthonormal basis whose span holds the design, and whose every column lives in
 /// one cell. A row has one nonzero entry, and one more per covariate, however many levels the
 /// factors have, so a product with B is about as quick as adding up the rows.
-///
-/// P is a shuffle, given as `places`: the place to which each row goes.
 class CellBasis {
  public:
   CellBasis(const Matrix& design, const Indices& cells, const Execution& execution);
 
-  /// B' P Z. Without places, B' Z.
-  [[nodiscard]] Matrix project(const Matrix& rows, const Indices& places = {}) const;
+  /// P' B, where row i of P Z is row order[i] of Z. Projecting on it is projecting P Z on B.
+  [[nodiscard]] CellBasis shuffled(const Indices& order) const;
+  /// B' Z.
+  [[nodiscard]] Matrix project(const Matrix& rows) const;
   /// B C.
   [[nodiscard]] Matrix expand(const Matrix& coordinates) const;
-  /// The function that takes C to B' P B C. It refers to `places`.
-  [[nodiscard]] std::function<Matrix(const Matrix&)> shuffler(const Indices& places) const;
+  /// The function that takes C to B' A C, for the basis A of `other`. It refers to both.
+  [[nodiscard]] std::function<Matrix(const Matrix&)> projector(const CellBasis& other) const;
 
  private:
+  CellBasis() = default;
+
   struct Span {
     Index begin = 0, size = 0;
   };

@@ -42,12 +42,6 @@ double explained_by(const Matrix& basis, const Matrix& values) {
   return inner_product(basis, values).squaredNorm();
 }
 
-Indices places_of(const Indices& order) {
-  Indices places(order.size());
-  for (Index i = 0; i < std::ssize(order); ++i) places[order[i]] = i;
-  return places;
-}
-
 double ratio(double ss, Index df, double error_ss, Index error_df) {
   if (df == 0 || error_df == 0 || !(error_ss > 0)) return 0;
   return std::max(ss, 0.0) * static_cast<double>(error_df) / (error_ss * static_cast<double>(df));
@@ -115,8 +109,8 @@ struct LinearModel::Fit {
                                                 const Statistics& statistics) const {
     const Index work = remainder.size() + tests * coordinates.size() * basis.cols();
     return run_tests(tests, shuffles, seconds_for(work), execution, [&](Index number) {
-      const Indices places = places_of(shuffles.order(number, remainder.rows()));
-      return statistics(cells.project(remainder, places), cells.shuffler(places));
+      const CellBasis shuffled = cells.shuffled(shuffles.order(number, remainder.rows()));
+      return statistics(shuffled.project(remainder), shuffled.projector(cells));
     });
   }
 };

@@ -112,7 +112,7 @@ class ShapeCVA(ShapeTransformer, MetricClassifier):
         return self
 
     def fit_transform(self, X: Collection, y: ArrayLike | None = None) -> FloatArray:
-        """``fit`` and then ``transform``, mapping each shape to the tangent space once."""
+        """``fit(X, y)`` and then ``transform(X)``, mapping each shape to the tangent space once."""
         if self.shrinkage not in ("identity", "smooth", "learned", "none", None):
             raise ValueError(
                 f"shrinkage must be identity, smooth, learned or none, not {self.shrinkage!r}"
@@ -170,7 +170,7 @@ class ShapeCVA(ShapeTransformer, MetricClassifier):
         return self.metric_.from_tangent(self.mean_, self._centre + scores @ self.patterns_)
 
     def predict(self, X: Collection) -> NDArray[Any]:
-        """The most probable class of each shape."""
+        """The most probable class of each shape of ``X``."""
         best: NDArray[np.intp] = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -92,8 +92,11 @@ def implied_factor(design: Design, control: object) -> str:
     found = [name for name, one in levels.items() if _place_of(control, one.tolist()) is not None]
     if len(levels) == 1 or len(found) == 1:
         return (found or list(levels))[0]
-    factors = listing(list(levels)) or "none"
-    raise ValueError(f"name the factor whose levels to compare (--pairwise); there are: {factors}")
+    if not levels:
+        raise ValueError("the model has no factor to compare; write C(dose) for numbered groups")
+    raise ValueError(
+        f"name the factor whose levels to compare (--pairwise): {listing(list(levels))}"
+    )
 
 
 def _place_of(control: object, names: list[Any]) -> int | None:
@@ -148,7 +151,7 @@ def compare_means(
 ) -> pd.DataFrame:
     own, common = (rows[pairs[:, 0]] - rows[pairs[:, 1]] for rows in mean_rows(fit, groups))
     if units is not None:
-        outcomes = _contrasts_by_units(fit, groups, common, units, shuffles, run)
+        outcomes = _contrasts_by_units(fit, groups, pairs, common, units, shuffles, run)
     else:
         if null is None:
             tests = fit.native.test_contrasts(common, shuffles, run)
@@ -171,33 +174,39 @@ def compare_means(
 def _contrasts_by_units(
     fit: Fit,
     groups: Groups,
+    pairs: IntArray,
     contrasts: FloatArray,
     units: Units,
     shuffles: _core.statistics.Shuffles,
     run: _core.Execution,
 ) -> list[Outcome]:
+    """Two groups that occur in the same units are compared within those, and others between."""
     from scipy.linalg import null_space
 
     design, what = fit.design.matrix, f"the levels of {listing(groups.columns)}"
-    if units.share(groups.codes):
-        model = units.model(fit.vectors, design, fit.design.cells, run)
-        known = model.estimable(contrasts)
-        units.warn_if_few(what, groups.codes, model.residual_df if all(known) else 0)
-        tests = zip(model.test_contrasts(contrasts, shuffles, run), known, strict=True)
+
+    def between(rows: Any, tested: FloatArray) -> list[Outcome]:
+        chosen = units.among(rows)
+        model = chosen.model(fit.vectors[rows], design[rows], fit.design.cells[rows], run)
+        known = model.estimable(tested)
+        chosen.warn_if_few(what, groups.codes[rows], model.residual_df if all(known) else 0)
+        tests = zip(model.test_contrasts(tested, shuffles, run), known, strict=True)
         return [Outcome.of(test, model.residual_df if ok else 0) for test, ok in tests]
-    return [
-        units.test_within(
-            what, fit.vectors, design @ null_space(row), design @ row.T, shuffles, run
-        )
-        for row in contrasts[:, None]
-    ]
+
+    if units.share(groups.codes):
+        return between(slice(None), contrasts)
+    outcomes = []
+    for pair, row in zip(pairs, contrasts[:, None], strict=True):
+        if np.intersect1d(*(units.codes[groups.codes == group] for group in pair)).size:
+            reduced, tested = design @ null_space(row), design @ row.T
+            outcomes.append(units.test_within(what, fit.vectors, reduced, tested, shuffles, run))
+        else:
+            outcomes += between(np.isin(groups.codes, pair), row)
+    return outcomes
 
 
 def _between_halves(residuals: FloatArray, members: Any, units: Units | None) -> float:
-    rows = residuals[members]
-    if units is not None:
-        codes = np.unique(units.codes[members], return_inverse=True)[1]
-        rows = _core.statistics.group_means(rows, codes.tolist())
+    rows = residuals[members] if units is None else units.among(members).means(residuals[members])
     return _core.statistics.distance_between_halves(rows)
 
 

@@ -112,7 +112,9 @@ def linear_model(
                 f"'{term.name}' has an empty cell: no shape has {term.empty_cell}. "
                 "Sums of squares of type 3 need every cell; use type 1 or 2"
             )
-    replicates = None if units is None else Units(table, units)
+    replicates = None if units is None else Units.of(table, units)
+    if replicates and any(replicates.name in v.sources for v in design.variables.values()):
+        raise ValueError(f"leave '{replicates.name}' out of the formula: units allows for it")
     related = None if tree is None else Tree(tree, table.index, pagel_lambda)
     vectors = sample.space(space)
     return LinearModel(
@@ -121,7 +123,7 @@ def linear_model(
 
 
 class LinearModel:
-    """What ``linear_model`` returns.
+    """What ``linear_model`` returns. It is made by that function, and not directly.
 
     Attributes
     ----------
@@ -333,7 +335,7 @@ class LinearModel:
         >>> fit.predict({"age": [1.5, 2.5]}).round(6).tolist()
         [4.0, 6.2]
         """
-        table = self.data if rows is None else _as_rows(rows, self.data)
+        table = self.data if rows is None else self._as_rows(rows)
         given = {}
         for name, variable in self._design.variables.items():
             if any(source in table for source in variable.sources):
@@ -406,10 +408,10 @@ class LinearModel:
         columns = {"score": scores - scores.mean(), "predicted": predicted - scores.mean()}
         return pd.DataFrame({covariate: values[:, 0]} | columns, index=self.data.index)
 
-
-def _as_rows(rows: Any, data: pd.DataFrame) -> pd.DataFrame:
-    if isinstance(rows, pd.DataFrame):
-        return rows
-    single = isinstance(rows, dict) and all(np.ndim(value) == 0 for value in rows.values())
-    table = pd.DataFrame([rows] if single else rows)
-    return table.rename(columns=lambda name: column_name(str(name), data.columns))
+    def _as_rows(self, rows: Any) -> pd.DataFrame:
+        """Where a variable is left out, every column must be known, or a typo would hide it."""
+        single = isinstance(rows, dict) and all(np.ndim(value) == 0 for value in rows.values())
+        table = pd.DataFrame([rows] if single else rows)
+        if all(name in table for one in self._design.variables.values() for name in one.sources):
+            return table
+        return table.rename(columns=lambda name: column_name(str(name), self.data.columns))

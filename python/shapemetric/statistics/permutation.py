@@ -132,7 +132,7 @@ def permutation_test(
         return _test_distances(metric, sample, groups, blocks, n_permutations, random_state)
     if n_groups > MOST_COLUMNS:
         raise ValueError(f"over {MOST_COLUMNS} groups can be tested with space='distances' only")
-    replicates = None if units is None else Units(table, units)
+    replicates = None if units is None else Units.of(table, units)
     if replicates is not None:
         if not (replicates.share(groups) and replicates.share(blocks)):
             raise ValueError(

@@ -13,6 +13,7 @@ from shapemetric.shapes import Shapes, identity_of
 from shapemetric.shapes.point_names import match_names
 from shapemetric.statistics.landmark_tables import landmark_indices
 from shapemetric.statistics.semilandmarks import semilandmarks_of_curves
+from shapemetric.statistics.spaces import as_block
 from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer, as_numbers
 from shapemetric.support.execution import execution
 from shapemetric.support.wording import listing
@@ -98,7 +99,10 @@ def slide_landmarks(
     if criterion not in ("bending", "procrustes"):
         raise ValueError(f"criterion must be 'bending' or 'procrustes', not {criterion!r}")
     max_iter = as_integer(max_iter, "max_iter", 1)
-    metric, shapes = ProcrustesMetric(reflection=reflection), Shapes(X)
+    metric, shapes = (
+        ProcrustesMetric(reflection=reflection),
+        X if isinstance(X, Shapes) else Shapes(X),
+    )
     if not len(shapes):
         raise ValueError("there are no shapes to slide")
     earlier = reference if isinstance(reference, SlidShapes) else None
@@ -125,7 +129,7 @@ def slide_landmarks(
     if earlier is not None and not given:
         rows, points = earlier.curves, earlier.surfaces
 
-    mean, packed = _mean_of(reference, metric), metric.pack(shapes)
+    mean, packed = _mean_of(reference, metric), metric.pack(as_block(shapes))
     sliders = _core.statistics.Sliders(rows.tolist(), points.tolist())
     with execution(n_jobs, progress, "sliding") as run:
         found = _core.statistics.slide_landmarks(

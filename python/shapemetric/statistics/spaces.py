@@ -12,8 +12,8 @@ import pandas as pd
 from shapemetric import _core
 from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
-from shapemetric.shapes import Shapes, identity_of
-from shapemetric.support.arrays import FloatArray, as_numbers, describe
+from shapemetric.shapes import ShapeArray, Shapes, identity_of
+from shapemetric.support.arrays import Collection, FloatArray, as_numbers, describe
 from shapemetric.support.execution import execution
 
 SpaceName: TypeAlias = Literal["auto", "tangent", "embedding"]
@@ -54,7 +54,7 @@ class Sample:
             if numbers.ndim == 0 or numbers.size == 0:
                 raise ValueError(f"X must hold one row per specimen, not {numbers.shape}")
         else:
-            shapes, numbers = _as_shapes(metric, X), None
+            shapes, numbers = as_shapes(metric, X), None
         names = None if shapes is None else shapes.names
         if isinstance(X, pd.DataFrame | pd.Series) and X.index.dtype.kind not in "iu":
             names = [str(name) for name in X.index]
@@ -64,8 +64,8 @@ class Sample:
         if numbers is not None:
             for i in np.flatnonzero(~np.isfinite(numbers.reshape(len(numbers), -1)).all(axis=1)):
                 raise ValueError(f"{sample.describe(i)} has a missing or infinite value in X")
-        if len(sample) < 2:
-            raise ValueError(f"a test needs at least 2 shapes, not {len(sample)}")
+        if not len(sample):
+            raise ValueError("there are no shapes")
         return sample
 
     def __len__(self) -> int:
@@ -86,10 +86,9 @@ class Sample:
             space = Space("coordinates", rows, self)
         elif name == "tangent" or (name == "auto" and self._fits_tangent(self.metric, self.shapes)):
             options: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
-            mean = self.metric.mean(self.shapes, **options).points
-            space = Space(
-                "tangent", self.metric.to_tangent(mean, self.shapes, **options), self, mean
-            )
+            block = as_block(self.shapes)
+            mean = self.metric.mean(block, **options).points
+            space = Space("tangent", self.metric.to_tangent(mean, block, **options), self, mean)
         else:
             space = Space("embedding", self._embedded(self.metric, self.shapes), self)
         least = _LEAST_VARIANCE if space.name == "tangent" else 0
@@ -131,7 +130,11 @@ class Sample:
         kind = self.metric.part_kind or self.shapes.kind
         whole = len(self.shapes.shape) > 1
         blocks = [self.shapes.to_array()] if whole else [shape[None] for shape in self.shapes]
-        return np.concatenate([_sizes(block, kind) for block in blocks])
+        sizes = np.concatenate([_sizes(block, kind) for block in blocks])
+        if not (sizes > 0).all():  # the metric says what is wrong with such a shape
+            with execution(self.n_jobs) as run:
+                self.metric.core.prepare(self.metric.pack(self.shapes), run)
+        return sizes
 
 
 @dataclass(frozen=True)
@@ -166,11 +169,22 @@ class Space:
         return Shapes(points, names=names, kind=kind, **more)
 
 
-def _as_shapes(metric: Metric, X: Any) -> Shapes:
-    if isinstance(X, str | bytes) or not hasattr(X, "__iter__"):
-        raise ValueError(f"expected a collection of shapes, not {type(X).__name__}")
-    X = metric.arrange(X)
-    return X if isinstance(X, Shapes) else Shapes(X)
+def as_block(shapes: Shapes) -> Collection:
+    """The shapes as one array with their names, if they make one. A metric takes that faster."""
+    if len(shapes.shape) == 1:
+        return shapes
+    block = shapes.to_array().view(ShapeArray)
+    block.shapes = shapes
+    return block
+
+
+def as_shapes(metric: Metric, X: Any) -> Shapes:
+    """Any collection that the metric takes, such as OpenCV's contours or lists of curves."""
+    if (named := identity_of(X)) is not None or (isinstance(X, np.ndarray) and X.ndim == 3):
+        arranged = metric.arrange(X if named is None else named)
+        return arranged if isinstance(arranged, Shapes) else Shapes(arranged)
+    packed = metric.pack(X)
+    return Shapes([np.array(metric.unpack_one(packed[i])) for i in range(len(packed))])
 
 
 def _sizes(block: FloatArray, kind: str | None) -> FloatArray:

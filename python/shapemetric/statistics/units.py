@@ -5,13 +5,14 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from shapemetric import _core
-from shapemetric.statistics.variables import Column, combined, levels_of
+from shapemetric.statistics.variables import Column, column_name, levels_of
 from shapemetric.support.arrays import FloatArray, IntArray
 
 _LEVEL = 0.05
@@ -37,10 +38,18 @@ class Outcome:
 class Units:
     """Which unit each shape belongs to."""
 
-    def __init__(self, table: pd.DataFrame, column: Column) -> None:
-        self.name = column if isinstance(column, str) else "units"
-        self.codes = levels_of(table, column, "unit")[1]
-        self.first = combined([self.codes], len(table))[0]
+    def __init__(self, name: str, numbers: IntArray) -> None:
+        self.name = name
+        _, self.first, self.codes = np.unique(numbers, return_index=True, return_inverse=True)
+
+    @staticmethod
+    def of(table: pd.DataFrame, column: Column) -> "Units":
+        name = column_name(column, table.columns) if isinstance(column, str) else "units"
+        return Units(name, levels_of(table, column, "unit")[1])
+
+    def among(self, rows: Any) -> "Units":
+        """The units of some of the shapes."""
+        return Units(self.name, self.codes[rows])
 
     def __len__(self) -> int:
         return len(self.first)
@@ -82,7 +91,9 @@ class Units:
     ) -> None:
         """Say so if no arrangement of ``values``, one per shape, among the units is significant."""
         kinds = np.unique(values[self.first], axis=0, return_inverse=True)[1].ravel()
-        counts = pd.crosstab(kinds, 0 * kinds if strata is None else strata[self.first]).to_numpy()
+        blocks = np.zeros_like(kinds) if strata is None else strata[self.first]
+        counts = np.zeros((kinds.max() + 1, blocks.max() + 1), np.int64)
+        np.add.at(counts, (kinds, blocks), 1)
         # Exchanging the names of two groups of one size changes no statistic.
         alike = Counter(map(tuple, counts)).values() if len(counts) < len(self) else []
         ways = _log_factorials(counts.sum(axis=0)) - _log_factorials([*counts.ravel(), *alike])
