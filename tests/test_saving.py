@@ -70,9 +70,27 @@ def test_the_layout_is_the_documented_one():
     assert content == with_checksum(content)
 
 
+def test_the_layout_of_format_2_is_the_documented_one(tmp_path):
+    index = sm.ShapeIndex(sm.ProcrustesMetric(), n_references=4).fit(list(HOUSES) * 4)
+    index.save(path := tmp_path / "index")
+    content = path.read_bytes()
+    assert content[:24] == with_checksum(b"\x89SHAPES\n" + struct.pack("<4I", 2, 1, 0, 0))
+    description = struct.pack("<I6sII3qQ", 6, b"shapes", 0, 3, 32, 5, 2, 2560)
+    begin = content.index(description)
+    start = -(-(begin + len(description) + 4) // 64) * 64
+    assert content[begin:start] == with_checksum(description.ljust(start - begin, b"\0"))
+    stored = np.memmap(path, "<f8", "r", start, (32, 5, 2))
+    np.testing.assert_allclose(stored, index.get_shapes(range(32)).to_array(), atol=1e-12)
+    blocks = (stored.tobytes()[at : at + 1024] for at in range(0, 2560, 1024))
+    assert struct.unpack_from("<3I", content, start + 2560) == tuple(map(zlib.crc32, blocks))
+
+
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("kind", ["ShapeIndex", "ShapeClassifier", "ProcrustesMetric"])
-def test_every_truncation_and_flipped_byte_is_refused(kind, tmp_path):
-    content, path = (FOLDER / f"{kind}.v1").read_bytes(), tmp_path / "bad"
+def test_every_truncation_and_flipped_byte_is_refused(kind, version, tmp_path):
+    path = tmp_path / "bad"
+    sm.load(FOLDER / f"{kind}.v1").save(path)
+    content = (path if version == 2 else FOLDER / f"{kind}.v1").read_bytes()
     with path.open("wb", buffering=0) as file:
         for at in range(len(content)):
             with pytest.raises(ValueError, match=r"bad: .*damaged"):

@@ -39,7 +39,10 @@ ShapeIndex index_in(const std::string& bytes) {
 
 ShapeIndex small_index(const samples::Family& family) {
   const std::vector<std::string> labels(family.shapes.size(), "label");
-  return {*family.metric, family.shapes, labels, {.references = 3}};
+  ShapeIndex index(*family.metric, family.shapes, labels, {.references = 3}, {},
+                   {{"site", labels}});
+  index.remove({1});
+  return index;
 }
 
 template <class T>
@@ -139,6 +142,50 @@ TEST_CASE("metrics, embeddings and indexes answer identically once loaded") {
   CHECK_THROWS_AS(load_index(folder.path / "absent"), fs::filesystem_error);
 }
 
+TEST_CASE("an index that is opened in place takes additions and removals") {
+  const Folder folder;
+  const fs::path path = folder.path / "saved";
+  const Shapes shapes = samples::polygons(40, 1);
+  ShapeIndex twin(ProcrustesMetric(), shapes, {}, {.references = 6});
+  save(path, ShapeIndex(twin));
+  ShapeIndex opened = open_index(path);
+  const ShapeIndex stale = open_index(path);
+  const Metadata sites{{"site", Labels({"3", "4", "3"}, Labels::Type::integer)}};
+  for (ShapeIndex* index : {&twin, &opened}) {
+    index->add({shapes[0], shapes[1], shapes[2]}, {}, {}, sites);
+    index->remove({0, 7, 40});
+    CHECK_THROWS_AS(index->remove({8, 7}), std::out_of_range);
+  }
+  for (const auto write : {static_cast<decltype(&save_compact)>(save), save_compact}) {
+    write(path, opened, {});
+    CHECK(storage::read_file(path).appended.size() == (write == save_compact ? 0 : 1));
+    CHECK_THROWS_AS(write(path, stale, {}), std::invalid_argument);
+    for (const ShapeIndex& index : {load_index(path), open_index(path)}) {
+      CHECK(bytes_of(index) == bytes_of(twin));
+      CHECK(index.search(shapes, 5).indices == twin.search(shapes, 5).indices);
+      const SearchOptions options{.where = index.where("site", {"3.0"})};
+      CHECK(index.search_stored({5}, ShapeIndex::kAll, options).indices.sum() == 42);
+      CHECK(index.find({shapes[2].name})[0] == std::vector<Index>{2, 42});
+      CHECK(index.chunks().front()->names.front() == shapes[1].name);
+      CHECK(index.refitted({.references = 9}).search({shapes[8]}, 1).indices(0, 0) == 8);
+    }
+  }
+}
+
+TEST_CASE("fuzzed files of format 1 are refused or are safe to use") {
+  std::mt19937 random(0);
+  const std::string original = bytes_of(fs::path(SAVED_FILES) / "ShapeIndex.v1");
+  const Shapes shapes = samples::polygons(3, 1);
+  int accepted = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string bytes = original;
+    mutate_bytes(bytes, random);
+    accepted += load_and_use(bytes, shapes) ? 1 : 0;
+  }
+  CHECK(accepted > 50);
+  CHECK(accepted < 500);
+}
+
 TEST_CASE("an interrupted save leaves the old file and nothing else") {
   struct Interrupt {};
   const Folder folder;
@@ -168,17 +215,11 @@ TEST_CASE("fuzzed files with a valid checksum are refused or are safe to use") {
   std::mt19937 random(0);
   for (const samples::Family& family : samples::families(5)) {
     const std::string original = bytes_of(small_index(family));
-    const int trials = 2000;
+    const int trials = 1000;
     int accepted = 0;
     for (int trial = 0; trial < trials; ++trial) {
       std::string bytes = original;
-      for (int change = 0; change <= trial % 3; ++change) {
-        if (trial % 2 == 0) {
-          bytes = with_mutated_field(bytes, random);
-        } else {
-          mutate_bytes(bytes, random);
-        }
-      }
+      for (int change = 0; change <= trial % 3; ++change) bytes = with_mutated_field(bytes, random);
       accepted += load_and_use(bytes, family.shapes) ? 1 : 0;
     }
     // Both outcomes must be common, or the fuzzing has missed the loader or the search.
@@ -188,7 +229,7 @@ TEST_CASE("fuzzed files with a valid checksum are refused or are safe to use") {
 }
 
 // tests/saved/make.py wrote these files, and the Python tests read them too.
-TEST_CASE("Python's files load, and C++ writes the very same bytes") {
+TEST_CASE("Python's files of format 1 load") {
   const fs::path saved = SAVED_FILES;
   const ShapeIndex index = load_index(saved / "ShapeIndex.v1");
   const Points house{{0, 0}, {2.5, 0}, {2.5, 1}, {0.5, 2.5}, {0, 1}};
@@ -198,7 +239,7 @@ TEST_CASE("Python's files load, and C++ writes the very same bytes") {
     CHECK(index.label(found.indices(0, 0)) == "tall");
     CHECK(found.distances(0, 0) < 1e-3);
   }
-  CHECK(bytes_of(index) == bytes_of(saved / "ShapeIndex.v1"));
+  CHECK(bytes_of(index_in(bytes_of(index))) == bytes_of(index));
   CHECK(load_embedding(saved / "NystromEmbedding.v1").references().size() == 4);
   CHECK(load_metric(saved / "ProcrustesMetricLearner.v1")->distance(house, 2 * house) < 1e-9);
 }

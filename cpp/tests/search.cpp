@@ -52,20 +52,24 @@ TEST_CASE("distances on a larger scale than the unit sphere come back too") {
   CHECK((reproduced(projection, distances) - distances).cwiseAbs().maxCoeff() < 1e-6);
 }
 
-TEST_CASE("the scan finds what brute force finds") {
+TEST_CASE(
+    "the scan finds what brute force finds, even among rows that one byte cannot tell apart") {
   for (const Index components : {3, 16, 17, 40}) {
-    const Index count = 300;
-    const Matrix points = on_sphere(count, components);
+    const Index count = 1500;
+    Matrix points = on_sphere(count, components);
+    if (components % 2 == 1) points.row(7) *= 1e4;
     const std::vector<float> rows(points.data(), points.data() + points.size());
-    search::Shortlist nearest(12);
-    search::Scanner(rows, components).scan(rows.data(), 0, nearest);
+    const auto row = [&](Index i) { return rows.data() + i * components; };
+    const auto read = [&](Range range, std::vector<float>&) { return row(range.begin); };
+    search::Race race(12);
+    search::Scanner(read, count, components, {}).scan(row(0), nullptr, 0, race);
 
     const Vector distances = (points.rowwise() - points.row(0)).rowwise().norm();
     std::vector<Index> order(count);
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(),
               [&](Index a, Index b) { return distances[a] < distances[b]; });
-    const search::Hits hits = nearest.sorted();
+    const search::Hits hits = race.winners(row(0), components, row);
     REQUIRE(hits.size() == 12);
     for (int rank = 0; rank < 12; ++rank) CHECK(hits[rank].index == order[rank]);
   }

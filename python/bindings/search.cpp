@@ -6,6 +6,8 @@ namespace shapemetric::bindings {
 namespace {
 
 using Texts = std::vector<std::string>;
+using Indices = std::vector<Index>;
+using Mask = py::array_t<bool, py::array::c_style>;
 using Coordinates = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
 auto as_pair(Neighbors neighbors) {
@@ -15,7 +17,8 @@ auto as_pair(Neighbors neighbors) {
 void bind_embedding(py::module_& module) {
   using Options = EmbeddingOptions;
   py::class_<Options>(module, "EmbeddingOptions")
-      .def(py::init<Index, Index, std::int64_t, bool, std::string>())
+      .def(py::init<Index, Index, std::int64_t, bool, std::string, bool>(), "references"_a,
+           "components"_a, "seed"_a, "rough"_a, "origin"_a, "for_search"_a = false)
       .def_readonly("references", &Options::references)
       .def_readonly("components", &Options::components)
       .def_readonly("seed", &Options::seed)
@@ -29,6 +32,8 @@ void bind_embedding(py::module_& module) {
         const py::gil_scoped_release release;
         return Embedding(metric, shapes, options, execution);
       }))
+      .def_static("sample_of", &Embedding::sample_of)
+      .def_static("from_sample", &Embedding::from_sample, ReleaseGil())
       .def("prepare", &Embedding::prepare, ReleaseGil())
       .def("transform",
            py::overload_cast<const PreparedShapes&, const Execution&>(&Embedding::transform,
@@ -63,41 +68,76 @@ void bind_index(py::module_& module) {
       .def_property_readonly("type",
                              [](const Labels& self) { return static_cast<int>(self.type); });
 
+  py::class_<SearchOptions>(module, "SearchOptions")
+      .def(py::init(
+          [](Index rerank, bool diffusion, const Mask& where, double within, bool partial) {
+            return SearchOptions{rerank, diffusion,
+                                 std::vector<bool>(where.data(), where.data() + where.size()),
+                                 within, partial};
+          }));
+
   py::class_<ShapeIndex>(module, "ShapeIndex")
       .def(py::init<NystromEmbedding>())
       .def(py::init([](const Metric& metric, const Shapes& shapes, const Labels& labels,
-                       const EmbeddingOptions& options, const Execution& execution) {
+                       const EmbeddingOptions& options, const Execution& execution,
+                       const Metadata& metadata) {
         const py::gil_scoped_release release;
-        return ShapeIndex(metric, shapes, labels, options, execution);
+        return ShapeIndex(metric, shapes, labels, options, execution, metadata);
       }))
+      .def_readonly_static("ALL", &ShapeIndex::kAll)
       .def("add", &ShapeIndex::add, ReleaseGil())
       .def("append",
            [](ShapeIndex& self, const PreparedShapes& shapes, const Coordinates& coordinates,
-              Texts names, const Labels& labels) {
+              Texts names, const Labels& labels, Metadata metadata) {
              const py::gil_scoped_release release;
              self.append({shapes,
                           {coordinates.data(), coordinates.data() + coordinates.size()},
                           std::move(names),
-                          labels});
+                          labels,
+                          std::move(metadata)});
            })
+      .def("remove", &ShapeIndex::remove, ReleaseGil())
       .def(
           "search",
-          [](const ShapeIndex& self, const Shapes& queries, Index k, Index rerank, bool diffusion,
+          [](const ShapeIndex& self, const Shapes& queries, Index k, const SearchOptions& options,
              const Execution& execution) {
-            return as_pair(self.search(queries, k, {rerank, diffusion}, execution));
+            return as_pair(self.search(queries, k, options, execution));
           },
           ReleaseGil())
+      .def(
+          "search_stored",
+          [](const ShapeIndex& self, const Indices& queries, Index k, const SearchOptions& options,
+             const Execution& execution) {
+            return as_pair(self.search_stored(queries, k, options, execution));
+          },
+          ReleaseGil())
+      .def("find", &ShapeIndex::find, ReleaseGil())
+      .def("where",
+           [](const ShapeIndex& self, const std::string& column, const Texts& values,
+              const Execution& execution) {
+             std::vector<bool> marks;
+             {
+               const py::gil_scoped_release release;
+               marks = self.where(column, values, execution);
+             }
+             Mask mask(std::ssize(marks));
+             std::copy(marks.begin(), marks.end(), mask.mutable_data());
+             return mask;
+           })
+      .def("refitted", &ShapeIndex::refitted, ReleaseGil())
       .def("__len__", &ShapeIndex::size)
+      .def_property_readonly("next_index", &ShapeIndex::next_index)
+      .def_property_readonly("is_outgrown", &ShapeIndex::is_outgrown)
       .def_property_readonly("embedding", [](const ShapeIndex& self) { return self.embedding(); })
+      .def("removed", &ShapeIndex::removed)
       .def("shape", &ShapeIndex::shape)
-      .def("labels", &ShapeIndex::labels, ReleaseGil())
-      .def("names", [](const ShapeIndex& self) {
-        py::list names;
-        for (const auto& chunk : self.chunks()) {
-          for (const std::string& name : chunk->names) names.append(name);
-        }
-        return names;
-      });
+      .def("names", &ShapeIndex::names, ReleaseGil())
+      .def("labels", py::overload_cast<>(&ShapeIndex::labels, py::const_), ReleaseGil())
+      .def("labels", py::overload_cast<const Indices&>(&ShapeIndex::labels, py::const_),
+           ReleaseGil())
+      .def("metadata", py::overload_cast<>(&ShapeIndex::metadata, py::const_), ReleaseGil())
+      .def("metadata", py::overload_cast<const Indices&>(&ShapeIndex::metadata, py::const_),
+           ReleaseGil());
 }
 
 }  // namespace

@@ -106,6 +106,13 @@ void bind_storage(py::module_ module) {
   module.attr("FORMAT_VERSION") = storage::kFormatVersion;
   module.def("trusted", &storage::trusted, ReleaseGil());
   module.def("read_file", &storage::read_file, ReleaseGil());
+  module.def(
+      "open_file",
+      [](const Path& path, const Execution& execution) {
+        return storage::open_file(path, storage::grows_with_index, execution);
+      },
+      ReleaseGil());
+  module.def("save_compact", &save_compact, ReleaseGil());
   module.def("read_bytes", &storage::read_bytes, ReleaseGil());
   module.def("save_fields", &save_fields, ReleaseGil());
   bind_save<Metric>(module);

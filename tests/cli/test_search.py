@@ -34,7 +34,7 @@ def test_the_table_is_what_python_finds(run, flags, options):
     status, out, err = run(f"search index queries.npz -k 4 {flags}")
     assert (status, err) == (0, "")
     header, *rows = csv.reader(io.StringIO(out))
-    assert header == ["query", "rank", "name", "label", "distance"]
+    assert header == ["query", "rank", "name", "label", "distance", "font"]
 
     letters, queries = sm.read("letters.npz"), sm.read("queries.npz")
     metric = sm.ElasticMetric(closed=True, resolution=30, reflection=True)
@@ -46,6 +46,42 @@ def test_the_table_is_what_python_finds(run, flags, options):
         for rank, hit in enumerate(hits)
     ]
     np.testing.assert_allclose([float(row[4]) for row in rows], distances.ravel())
+    assert [row[5] for row in rows] == letters.metadata["font"][indices.ravel()].tolist()
+
+
+def test_a_catalogue_is_added_to_filtered_removed_from_and_compacted(run, folder):
+    def names(flags):
+        status, out, _ = run(f"search living {flags}")
+        assert status == 0
+        return [row["name"] for row in csv.DictReader(io.StringIO(out))]
+
+    points = sm.datasets.make_letters("ABC")[::5]
+    shapes = sm.Shapes(list(points), names=list("abcdefghijkl"), metadata={"site": [1, 2, 3] * 4})
+    sm.write("first.npz", shapes[:8])
+    sm.write("more.npz", shapes[8:])
+    assert run("index first.npz -o living --resolution 20")[0] == 0
+    assert run("add living more.npz") == (0, "", "")
+    assert names("-k 1 more.npz") == list("ijkl")
+    assert names("--name j --within 1e-6") == ["j"]
+    assert sorted(names("--name a --where site=3 --where site=2.0")) == list("bcefhikl")
+    assert len(names("--name a --within 9")) == 12
+    assert "source" in run("search living --name a --sources")[1].partition("\n")[0]
+
+    assert run("remove living c i") == (0, "", "")
+    size = (folder / "living").stat().st_size
+    for flags in "", "--refit":
+        assert run(f"compact living {flags}") == (0, "", "")
+        assert sorted(names("--name a --where site=3")) == ["f", "l"]
+        assert flags or (folder / "living").stat().st_size < size
+    assert "no match for 'i'" in run("search living more.npz --within 1e-6")[2]
+    assert "already had shapes named 'j', 'k', 'l'" in run("add living more.npz")[2]
+
+    sm.write("piece.npz", sm.Shapes([shapes[1][: len(shapes[1]) * 2 // 3]], kind="curves"))
+    hits = sm.load("living").search(sm.read("piece.npz"), 2, partial=True)[1][0]
+    assert names("piece.npz --partial -k 2 --plot piece.png") == [
+        sm.load("living").names_[i] for i in hits
+    ]
+    assert (folder / "piece.png").exists()
 
 
 def test_more_hits_than_shapes_with_a_picture(run, folder):
@@ -71,6 +107,12 @@ def test_landmarks_get_the_procrustes_metric(run):
         ("search index queries.npz -k 0", "-k must be at least 1"),
         ("search index queries.npz -o index", "also an input"),
         ("search index queries.npz --plot hits.doc", "must end in .png"),
+        ("search index", "either files of queries or --name"),
+        ("search index --name nobody", "no shape named 'nobody'"),
+        ("search index queries.npz --where font", "COLUMN=VALUE"),
+        ("search index queries.npz --where size=3", "no column 'size'"),
+        ("remove index nobody", "no shape named 'nobody'"),
+        ("add metric queries.npz", "not an index"),
         ("index letters.npz -o letters.npz", "also an input"),
         ("index letters.npz -o absent/index", "no folder absent"),
         ("index letters.npz -o other --references 0", "--references must be at least 1"),

@@ -20,20 +20,24 @@ constexpr double kTiny = 1e-9;
 std::vector<Hits> neighbor_lists(const Entries& entries, const std::vector<Index>& members,
                                  const Execution& execution) {
   const Index n = std::ssize(members), components = entries.components();
-  std::vector<float> rows;
+  std::vector<float> rows, buffer;
   for (const Index member : members) {
-    const float* row = entries.coordinates(member);
+    const float* row = entries.coordinates(member, buffer);
     rows.insert(rows.end(), row, row + components);
   }
-  const Scanner scanner(rows, components);
+  const auto read = [&](Range range, std::vector<float>&) {
+    return rows.data() + range.begin * components;
+  };
+  const Scanner scanner(read, n, components, execution);
   // A small collection has small classes.
   const auto count = std::clamp<Index>(static_cast<Index>(std::sqrt(n)), 2, kMostNeighbors);
   std::vector<Hits> lists(n);
   parallel_for(n, 1e-8 * static_cast<double>(n), execution, [&](Index i) {
-    Shortlist nearest(count + 1);
-    scanner.scan(rows.data() + i * components, 0, nearest);
-    for (const Hit& hit : nearest.sorted()) {
-      if (hit.index != i) lists[i].push_back({std::sqrt(hit.distance), hit.index});
+    const auto row = [&](Index j) { return rows.data() + j * components; };
+    Race race(count + 1);
+    scanner.scan(row(i), nullptr, 0, race);
+    for (const Hit& hit : race.winners(row(i), components, row)) {
+      if (hit.index != i) lists[i].push_back(hit);
     }
   });
   return lists;
@@ -73,6 +77,7 @@ NeighborGraph::NeighborGraph(const Entries& entries, std::vector<Index> members,
 void NeighborGraph::rank(const Hits& seeds, Hits& candidates) const {
   Vector y = Vector::Zero(std::ssize(members_));
   for (const Hit& seed : seeds) {
+    if (seed.distance == kInfinity) continue;
     y[node(seed.index)] =
         std::pow((seeds[0].distance + kTiny) / (seed.distance + kTiny), kSeedSharpness);
   }

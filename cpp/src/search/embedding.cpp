@@ -1,12 +1,15 @@
 #include "shapemetric/search/embedding.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
 
 #include "search/progress.hpp"
 #include "search/references.hpp"
+#include "search/shortlist.hpp"
 #include "shapemetric/core/checks.hpp"
 
 namespace shapemetric {
@@ -36,40 +39,67 @@ NystromEmbedding::NystromEmbedding(const Metric& metric, const Shapes& shapes,
                                    const EmbeddingOptions& options, const Execution& execution)
     : NystromEmbedding(metric, metric.prepare(shapes, execution), options, execution) {}
 
+NystromEmbedding::NystromEmbedding(const Metric& metric, const EmbeddingOptions& options,
+                                   const PreparedShapes& like)
+    : metric_(metric.clone()), options_(checked(options)), references_{like.rows, like.dim, {}} {}
+
 NystromEmbedding::NystromEmbedding(const Metric& metric, const PreparedShapes& shapes,
                                    const EmbeddingOptions& options, const Execution& execution,
                                    const MakeReceiver& output)
-    : metric_(metric.clone()),
-      options_(checked(options)),
-      references_{shapes.rows, shapes.dim, {}} {
-  if (shapes.size() == 0) throw std::invalid_argument("there are no shapes to fit");
-  if (std::min(options.references, shapes.size()) > EmbeddingOptions::kMostReferences) {
-    throw std::invalid_argument("an embedding takes at most " +
-                                std::to_string(EmbeddingOptions::kMostReferences) +
-                                " references, not " + std::to_string(options.references));
-  }
-  const search::ReferenceChoice choice = search::choose_references(
-      shapes.size(), [&](Index i, Index j) { return distance(shapes[i], shapes[j]); },
-      1e-7 + metric.seconds_per_distance(shapes.rows, shapes.dim), options, execution);
-  for (const Index position : choice.chosen) {
-    references_.push_back(shapes[choice.sample[position]]);
-    reference_indices_.push_back(choice.sample[position]);
-  }
-  Matrix among(references_.size(), references_.size());
-  for (Index r = 0; r < among.cols(); ++r) among.col(r) = choice.distances.col(choice.chosen[r]);
-  projection_ = NystromProjection::fit(among, options.components, execution);
+    : NystromEmbedding(metric, options, shapes) {
+  const std::vector<Index> sample = sample_of(shapes.size(), options);
+  const Matrix distances =
+      fit(shapes.size(), [&](Index i) { return shapes[sample[i]]; }, execution);
   if (!output) return;
 
   const Receiver receive = output(components());
-  parallel_for(std::ssize(choice.sample), 1e-9 * static_cast<double>(projection_.weights.size()),
-               execution.quiet(), [&](Index i) {
-                 receive(choice.sample[i], projection_.project(choice.distances.col(i)));
-               });
+  parallel_for(std::ssize(sample), 1e-9 * static_cast<double>(projection_.weights.size()),
+               execution.quiet(),
+               [&](Index i) { receive(sample[i], project(distances.col(i), sample[i])); });
   std::vector<Index> rest;
   for (Index i = 0; i < shapes.size(); ++i) {
-    if (!std::binary_search(choice.sample.begin(), choice.sample.end(), i)) rest.push_back(i);
+    if (!std::binary_search(sample.begin(), sample.end(), i)) rest.push_back(i);
   }
   embed(shapes, rest, receive, execution);
+}
+
+std::vector<Index> NystromEmbedding::sample_of(Index count, const EmbeddingOptions& options) {
+  return search::reference_sample(count, checked(options));
+}
+
+NystromEmbedding NystromEmbedding::from_sample(const Metric& metric, const PreparedShapes& sample,
+                                               Index count, const EmbeddingOptions& options,
+                                               const Execution& execution) {
+  if (sample.size() != std::ssize(sample_of(count, options))) {
+    throw std::invalid_argument("the sample must hold the shapes that sample_of lists");
+  }
+  NystromEmbedding embedding(metric, options, sample);
+  embedding.fit(count, [&](Index i) { return sample[i]; }, execution);
+  return embedding;
+}
+
+Matrix NystromEmbedding::fit(Index count, const std::function<PreparedView(Index)>& sampled,
+                             const Execution& execution) {
+  if (count == 0) throw std::invalid_argument("there are no shapes to fit");
+  if (std::min(options_.references, count) > EmbeddingOptions::kMostReferences) {
+    throw std::invalid_argument("an embedding takes at most " +
+                                std::to_string(EmbeddingOptions::kMostReferences) +
+                                " references, not " + std::to_string(options_.references));
+  }
+  search::ReferenceChoice choice = search::choose_references(
+      count, [&](Index i, Index j) { return distance(sampled(i), sampled(j)); },
+      1e-7 + metric_->seconds_per_distance(references_.rows, references_.dim), options_, execution);
+  for (const Index position : choice.chosen) {
+    references_.push_back(sampled(position));
+    reference_indices_.push_back(choice.sample[position]);
+  }
+  Matrix among(references_.size(), references_.size());
+  parallel_for(among.cols(), 1e-6, execution.quiet(), [&](Index r) {
+    among.col(r) = with_gaps_filled(choice.distances.col(choice.chosen[r]));
+  });
+  projection_ =
+      NystromProjection::fit(among.cwiseMax(among.transpose()), options_.components, execution);
+  return std::move(choice.distances);
 }
 
 NystromEmbedding::NystromEmbedding(const Metric& metric, const EmbeddingOptions& options,
@@ -116,8 +146,45 @@ void NystromEmbedding::transform(const PreparedShapes& shapes, const Receiver& r
   embed(shapes, all, receive, execution);
 }
 
+// A cheap distance gains more from being computed by the tile.
+bool NystromEmbedding::takes_shortcuts() const {
+  return options_.rough || (options_.for_search && metric_->seconds_per_distance(
+                                                       references_.rows, references_.dim) > 2e-6);
+}
+
 double NystromEmbedding::distance(PreparedView a, PreparedView b) const {
-  return options_.rough ? metric_->rough_distance(a, b) : metric_->prepared_distance(a, b);
+  try {
+    if (options_.rough) return metric_->rough_distance(a, b);
+    return takes_shortcuts() ? metric_->reference_distance(a, b) : metric_->prepared_distance(a, b);
+  } catch (const Incomparable&) {
+    return search::kInfinity;
+  }
+}
+
+// A missing distance becomes the way through the nearest reference that links the two. Without
+// a link it is sqrt(2), where the kernel is zero, or the largest that is known. One must be known.
+Vector NystromEmbedding::with_gaps_filled(const Vector& distances) const {
+  if (distances.allFinite()) return distances;
+  search::Hits known;
+  for (Index r = 0; r < distances.size(); ++r) {
+    if (std::isfinite(distances[r])) known.push_back({distances[r], r});
+  }
+  std::sort(known.begin(), known.end());
+  Vector filled = distances;
+  for (Index r = 0; r < filled.size(); ++r) {
+    for (auto link = known.begin(); link != known.end() && !std::isfinite(filled[r]); ++link) {
+      filled[r] = link->distance + distance(references_[link->index], references_[r]);
+    }
+    if (!std::isfinite(filled[r])) filled[r] = std::max(std::numbers::sqrt2, known.back().distance);
+  }
+  return filled;
+}
+
+Vector NystromEmbedding::project(const Vector& distances, Index shape) const {
+  if (distances.array().isFinite().any()) return projection_.project(with_gaps_filled(distances));
+  if (options_.for_search) return Vector::Zero(components());
+  throw std::invalid_argument("shape " + std::to_string(shape) +
+                              " cannot be compared with any of the embedding's references");
 }
 
 // The threads share out stretches of references, so that even one shape keeps them all busy.
@@ -133,9 +200,12 @@ void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Ind
     const auto compare = [&](Index piece) {
       const Index row = piece / across, shape = which[begin + row];
       const Range stretch{piece % across * width, std::min(m, (piece % across + 1) * width)};
-      if (!options_.rough) {
-        return metric_->distance_tile(shapes, {shape, shape + 1}, references_, stretch,
-                                      distances.block(row, stretch.begin, 1, stretch.size()));
+      try {
+        if (!takes_shortcuts()) {
+          return metric_->distance_tile(shapes, {shape, shape + 1}, references_, stretch,
+                                        distances.block(row, stretch.begin, 1, stretch.size()));
+        }
+      } catch (const Incomparable&) {  // NOLINT(bugprone-empty-catch): then pair by pair.
       }
       for (Index r = stretch.begin; r < stretch.end; ++r) {
         distances(row, r) = distance(shapes[shape], references_[r]);
@@ -145,7 +215,7 @@ void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Ind
                  search::part_of(execution, chunk, count), compare);
     parallel_for(
         chunk.size(), 1e-9 * static_cast<double>(projection_.weights.size()), execution.quiet(),
-        [&](Index i) { receive(which[begin + i], projection_.project(distances.row(i))); });
+        [&](Index i) { receive(which[begin + i], project(distances.row(i), which[begin + i])); });
   }
 }
 

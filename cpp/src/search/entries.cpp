@@ -1,75 +1,181 @@
 #include "search/entries.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <stdexcept>
 
 namespace shapemetric::search {
 namespace {
 
-// Blocks are joined up to this many prepared values, so that single adds leave few blocks.
-constexpr std::size_t kSmallBlock = std::size_t{1} << 16;
+constexpr Index kLongestStretch = 4096;
 
-template <class T>
-void extend(std::vector<T>& values, const std::vector<T>& more) {
-  values.reserve(values.size() + more.size());
-  values.insert(values.end(), more.begin(), more.end());
+std::shared_ptr<const std::vector<Index>> merged(const std::vector<Index>& a,
+                                                 const std::vector<Index>& b) {
+  auto both = std::make_shared<std::vector<Index>>();
+  std::set_union(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(*both));
+  return both;
 }
 
-bool joinable(const IndexChunk& a, const IndexChunk& b) {
-  return a.shapes.values.size() + b.shapes.values.size() <= kSmallBlock &&
-         a.labels.type == b.labels.type;
-}
-
-IndexChunk joined(IndexChunk a, const IndexChunk& b) {
-  a.shapes.append(b.shapes, {0, b.shapes.size()});
-  extend(a.coordinates, b.coordinates);
-  extend(a.names, b.names);
-  extend(a.labels.texts, b.labels.texts);
-  return a;
+Labels::Type common_type(Labels::Type a, Labels::Type b) {
+  using Type = Labels::Type;
+  const auto is_number = [](Type type) { return type == Type::integer || type == Type::real; };
+  return a == b ? a : is_number(a) && is_number(b) ? Type::real : Type::text;
 }
 
 }  // namespace
 
-Entries Entries::with(std::shared_ptr<const Block> block) const {
+std::vector<Index> Allowed::rows() const {
+  std::vector<Index> all;
+  for (Index row = 0; std::ssize(all) < count; ++row) {
+    if (marks.empty() || marks[row] != 0) all.push_back(row);
+  }
+  return all;
+}
+
+Entries Entries::with(std::shared_ptr<const Segment> segment,
+                      const std::vector<Index>& absent) const {
   Entries grown = *this;
-  const Index end = size() + block->chunk.shapes.size();
-  if (!blocks_.empty() && joinable(blocks_.back()->chunk, block->chunk)) {
-    grown.blocks_.back() =
-        std::make_shared<Block>(joined(blocks_.back()->chunk, block->chunk), components_);
+  if (!absent.empty()) {
+    grown.absent_ = merged(*absent_, absent);
+    grown.removed_ = merged(*removed_, absent);
+  }
+  if (!segment) return grown;
+  const Index end = rows() + segment->size();
+  if (auto both = segments_.empty() ? nullptr : joined(*segments_.back(), *segment)) {
+    grown.segments_.back() = std::move(both);
     grown.starts_.back() = end;
   } else {
-    grown.blocks_.push_back(std::move(block));
+    grown.segments_.push_back(std::move(segment));
     grown.starts_.push_back(end);
   }
   return grown;
 }
 
-std::pair<const IndexChunk*, Index> Entries::locate(Index i) const {
-  if (i < 0 || i >= size()) {
+Entries Entries::without(std::vector<Index> numbers) const {
+  if (numbers.empty()) return *this;
+  for (const Index number : numbers) (void)row(number);
+  std::sort(numbers.begin(), numbers.end());
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  Entries shrunk = *this;
+  shrunk.removed_ = merged(*removed_, numbers);
+  return shrunk;
+}
+
+// The absent number at place i has that number less i rows before it.
+Index Entries::number(Index row) const {
+  const Index* first = absent_->data();
+  const auto is_before = [&](const Index& absent) { return absent - (&absent - first) <= row; };
+  return row + (std::partition_point(first, first + absent_->size(), is_before) - first);
+}
+
+Index Entries::rows_before(Index number) const {
+  return number - (std::lower_bound(absent_->begin(), absent_->end(), number) - absent_->begin());
+}
+
+Index Entries::row(Index number) const {
+  if (number < 0 || number >= next_number()) {
     throw std::out_of_range("an index of " + std::to_string(size()) + " shapes has no shape " +
-                            std::to_string(i));
+                            std::to_string(number));
   }
-  const Index block = std::upper_bound(starts_.begin(), starts_.end(), i) - starts_.begin() - 1;
-  return {&blocks_[block]->chunk, i - starts_[block]};
-}
-
-PreparedView Entries::shape(Index i) const {
-  const auto [chunk, row] = locate(i);
-  return chunk->shapes[row];
-}
-
-const float* Entries::coordinates(Index i) const {
-  const auto [chunk, row] = locate(i);
-  return chunk->coordinates.data() + row * components_;
-}
-
-Hits Entries::nearest(const float* query, Index count) const {
-  Shortlist shortlist(count);
-  for (std::size_t b = 0; b < blocks_.size(); ++b) {
-    blocks_[b]->scanner.scan(query, starts_[b], shortlist);
+  if (std::binary_search(removed_->begin(), removed_->end(), number)) {
+    throw std::out_of_range("shape " + std::to_string(number) + " has been removed");
   }
-  Hits hits = shortlist.sorted();
-  for (Hit& hit : hits) hit.distance = std::sqrt(hit.distance);
-  return hits;
+  return rows_before(number);
+}
+
+std::pair<const Segment*, Index> Entries::locate(Index row) const {
+  const Index at = std::upper_bound(starts_.begin(), starts_.end(), row) - starts_.begin() - 1;
+  return {segments_[at].get(), row - starts_[at]};
+}
+
+PreparedView Entries::shape(Index row, std::vector<double>& buffer) const {
+  const auto [segment, at] = locate(row);
+  return segment->shape(at, buffer);
+}
+
+const float* Entries::coordinates(Index row, std::vector<float>& buffer) const {
+  const auto [segment, at] = locate(row);
+  return segment->coordinates({at, at + 1}, buffer);
+}
+
+std::string Entries::text(const std::string& key, Index row) const {
+  const auto [segment, at] = locate(row);
+  return segment->texts(key, {at, at + 1}).front();
+}
+
+std::vector<Column> Entries::columns(Index from) const {
+  std::vector<Column> all;
+  for (std::size_t s = 0; s < segments_.size(); ++s) {
+    if (starts_[s + 1] <= rows_before(from)) continue;
+    for (const Column& column : segments_[s]->columns()) {
+      const auto known = std::ranges::find(all, column.key, &Column::key);
+      if (known == all.end()) {
+        all.push_back(column);
+      } else {
+        known->type = common_type(known->type, column.type);
+      }
+    }
+  }
+  return all;
+}
+
+void Entries::for_each(const Visit& visit, Index from) const {
+  auto gone = std::lower_bound(removed_->begin(), removed_->end(), from);
+  for (Index number = from; number < next_number();) {
+    const Index stop = gone == removed_->end() ? next_number() : *gone;
+    if (number == stop) {
+      ++number, ++gone;
+      continue;
+    }
+    const auto [segment, at] = locate(rows_before(number));
+    const Index count = std::min({stop - number, segment->size() - at, kLongestStretch});
+    visit(*segment, {at, at + count}, number);
+    number += count;
+  }
+}
+
+std::vector<std::shared_ptr<const IndexChunk>> Entries::chunks(const PreparedShapes& like) const {
+  std::vector<std::shared_ptr<const IndexChunk>> all;
+  const auto in_file = [](const auto& segment) { return segment->chunk() == nullptr; };
+  if (size() == rows() && std::none_of(segments_.begin(), segments_.end(), in_file)) {
+    for (const auto& segment : segments_) all.emplace_back(segment, segment->chunk());
+    return all;
+  }
+  for_each([&](const Segment& segment, Range rows, Index /*number*/) {
+    all.push_back(std::make_shared<IndexChunk>(copy_of(segment, rows, like, components_)));
+  });
+  return all;
+}
+
+Allowed Entries::allowed(const std::vector<bool>& where) const {
+  if (where.empty() && size() == rows()) return {{}, rows()};
+  Allowed allowed{std::vector<std::uint8_t>(rows()), 0};
+  for_each([&](const Segment& /*segment*/, Range stretch, Index number) {
+    std::uint8_t* marks = allowed.marks.data() + rows_before(number);
+    for (Index i = 0; i < stretch.size(); ++i) {
+      marks[i] = where.empty() || (number + i < std::ssize(where) && where[number + i]) ? 1 : 0;
+      allowed.count += marks[i];
+    }
+  });
+  return allowed;
+}
+
+std::vector<const Scanner*> Entries::scanners(const Execution& execution) const {
+  std::vector<const Scanner*> all;
+  all.reserve(segments_.size());
+  for (const auto& segment : segments_) all.push_back(&segment->scanner(components_, execution));
+  return all;
+}
+
+Hits Entries::nearest(const std::vector<const Scanner*>& scanners, const float* query, Index count,
+                      const Allowed& allowed) const {
+  Race race(count);
+  for (std::size_t s = 0; s < scanners.size(); ++s) {
+    const std::uint8_t* marks = allowed.marks.empty() ? nullptr : allowed.marks.data() + starts_[s];
+    scanners[s]->scan(query, marks, starts_[s], race);
+  }
+  std::vector<float> buffer;
+  return race.winners(query, components_, [&](Index row) { return coordinates(row, buffer); });
 }
 
 }  // namespace shapemetric::search

@@ -1,28 +1,54 @@
 #include "shapemetric/search/index.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <stdexcept>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "search/entries.hpp"
+#include "search/progress.hpp"
 #include "search/query.hpp"
+#include "search/saved_copies.hpp"
 #include "shapemetric/core/checks.hpp"
 
 namespace shapemetric {
 namespace {
 
-void check_one_each(const std::vector<std::string>& texts, Index shapes, const char* what) {
+using search::Entries;
+using search::Segment;
+
+// Up to this size, a search compares so much of the collection that the references hardly matter.
+constexpr Index kSmallIndex = 200;
+
+void check_one_each(const std::vector<std::string>& texts, Index shapes, const std::string& what) {
   if (texts.empty() || std::ssize(texts) == shapes) return;
   throw std::invalid_argument("there are " + std::to_string(texts.size()) + " " + what + " for " +
                               std::to_string(shapes) + " shapes");
 }
 
+// Gives the names, the labels and every column one text per shape.
+void complete(IndexChunk& chunk) {
+  const auto fill = [&](std::vector<std::string>& texts, const std::string& what) {
+    check_one_each(texts, chunk.shapes.size(), what);
+    texts.resize(chunk.shapes.size());
+  };
+  fill(chunk.names, "names");
+  fill(chunk.labels.texts, "labels");
+  std::unordered_set<std::string> seen;
+  for (auto& [name, values] : chunk.metadata) {
+    fill(values.texts, "values of '" + name + "'");
+    if (!seen.insert(name).second)
+      throw std::invalid_argument("two columns are named '" + name + "'");
+  }
+}
+
 // All of a chunk but its coordinates.
-IndexChunk start_chunk(const Shapes& shapes, PreparedShapes prepared, const Labels& labels) {
-  check_one_each(labels.texts, std::ssize(shapes), "labels");
-  IndexChunk chunk{std::move(prepared), {}, {}, labels};
+IndexChunk start_chunk(const Shapes& shapes, PreparedShapes prepared, const Labels& labels,
+                       const Metadata& metadata) {
+  IndexChunk chunk{std::move(prepared), {}, {}, labels, metadata};
   chunk.names.reserve(shapes.size());
   for (const Shape& shape : shapes) chunk.names.push_back(shape.name);
+  complete(chunk);
   return chunk;
 }
 
@@ -35,33 +61,110 @@ NystromEmbedding::Receiver into(IndexChunk& chunk, Index components) {
   };
 }
 
-Labels::Type common_type(Labels::Type a, Labels::Type b) {
-  using Type = Labels::Type;
-  const auto is_number = [](Type type) { return type == Type::integer || type == Type::real; };
-  return a == b ? a : is_number(a) && is_number(b) ? Type::real : Type::text;
+EmbeddingOptions for_search(EmbeddingOptions options) {
+  options.for_search = true;
+  return options;
+}
+
+PreparedShapes shapes_at(const Entries& entries, const std::vector<Index>& rows,
+                         const PreparedShapes& like) {
+  PreparedShapes shapes{like.rows, like.dim, {}};
+  std::vector<double> buffer;
+  for (const Index row : rows) shapes.push_back(entries.shape(row, buffer));
+  return shapes;
+}
+
+// Calls visit(index, text) for every shape.
+template <class Visit>
+void for_each_text(const Entries& entries, const std::string& key, const Execution& execution,
+                   const Visit& visit) {
+  entries.for_each([&](const Segment& segment, Range rows, Index number) {
+    for (std::string& text : segment.texts(key, rows)) visit(number++, text);
+    execution.poll();
+  });
+}
+
+// A column for some `indices`, or for all if that is null.
+std::vector<std::string> texts_of(const Entries& entries, const std::string& key,
+                                  const std::vector<Index>* indices) {
+  std::vector<std::string> texts(indices != nullptr ? 0 : entries.next_number());
+  if (indices == nullptr) {
+    for_each_text(entries, key, {},
+                  [&](Index i, std::string& text) { texts[i] = std::move(text); });
+  } else {
+    for (const Index i : *indices) texts.push_back(entries.text(key, entries.row(i)));
+  }
+  return texts;
+}
+
+Labels labels_of(const Entries& entries, const std::vector<Index>* indices) {
+  Labels labels(texts_of(entries, search::kLabels, indices));
+  for (const auto& [key, type] : entries.columns()) {
+    if (key == search::kLabels) labels.type = type;
+  }
+  return labels;
+}
+
+Metadata metadata_of(const Entries& entries, const std::vector<Index>* indices) {
+  Metadata metadata;
+  for (const auto& [key, type] : entries.columns()) {
+    if (key == search::kLabels) continue;
+    metadata.emplace_back(key.substr(search::kMetadata.size()),
+                          Labels(texts_of(entries, key, indices), type));
+  }
+  return metadata;
+}
+
+// The column that a user calls `name`.
+search::Column column_named(const Entries& entries, const std::string& name) {
+  search::Column labels{search::kLabels, Labels::Type::text};
+  std::string known = "name, label";
+  for (const search::Column& column : entries.columns()) {
+    if (column.key == search::kLabels) {
+      labels = column;
+    } else if (column.key.substr(search::kMetadata.size()) == name) {
+      return column;
+    } else {
+      known += ", " + column.key.substr(search::kMetadata.size());
+    }
+  }
+  if (name == "label") return labels;
+  if (name == "name") return {search::kNames, Labels::Type::text};
+  throw std::invalid_argument("the index has no column '" + name + "', only " + known);
 }
 
 }  // namespace
 
 ShapeIndex::ShapeIndex(const Metric& metric, const Shapes& shapes, const Labels& labels,
-                       const EmbeddingOptions& options, const Execution& execution) {
-  IndexChunk chunk = start_chunk(shapes, metric.prepare(shapes, execution), labels);
+                       const EmbeddingOptions& options, const Execution& execution,
+                       const Metadata& metadata)
+    : saved_copies_(std::make_shared<search::SavedCopies>()) {
+  IndexChunk chunk = start_chunk(shapes, metric.prepare(shapes, execution), labels, metadata);
   embedding_ =
-      std::make_shared<NystromEmbedding>(metric, chunk.shapes, options, execution,
+      std::make_shared<NystromEmbedding>(metric, chunk.shapes, for_search(options), execution,
                                          [&](Index components) { return into(chunk, components); });
-  entries_ = std::make_shared<search::Entries>(embedding_->components());
+  entries_ = std::make_shared<Entries>(embedding_->components());
   append(std::move(chunk));
 }
 
 ShapeIndex::ShapeIndex(NystromEmbedding embedding)
     : embedding_(std::make_shared<NystromEmbedding>(std::move(embedding))),
-      entries_(std::make_shared<search::Entries>(embedding_->components())) {}
+      saved_copies_(std::make_shared<search::SavedCopies>()),
+      entries_(std::make_shared<Entries>(embedding_->components())) {}
+
+ShapeIndex::ShapeIndex(NystromEmbedding embedding, Entries entries)
+    : ShapeIndex(std::move(embedding)) {
+  entries_ = std::make_shared<Entries>(std::move(entries));
+}
 
 ShapeIndex::ShapeIndex(const ShapeIndex& other)
-    : embedding_(other.embedding_), entries_(other.entries()) {}
+    : embedding_(other.embedding_),
+      saved_copies_(std::make_shared<search::SavedCopies>(other.saved_copies_->all())),
+      entries_(other.entries()) {}
 
-void ShapeIndex::add(const Shapes& shapes, const Labels& labels, const Execution& execution) {
-  IndexChunk chunk = start_chunk(shapes, embedding_->prepare(shapes, execution), labels);
+void ShapeIndex::add(const Shapes& shapes, const Labels& labels, const Execution& execution,
+                     const Metadata& metadata) {
+  IndexChunk chunk = start_chunk(shapes, embedding_->prepare(shapes, execution), labels, metadata);
   embedding_->transform(chunk.shapes, into(chunk, embedding_->components()), execution);
   append(std::move(chunk));
 }
@@ -75,65 +178,163 @@ void ShapeIndex::append(IndexChunk chunk) {
       std::ssize(chunk.coordinates) != chunk.shapes.size() * embedding_->components()) {
     throw std::invalid_argument("the chunk's shapes or coordinates do not fit the embedding");
   }
-  check_one_each(chunk.names, chunk.shapes.size(), "names");
-  check_one_each(chunk.labels.texts, chunk.shapes.size(), "labels");
-  chunk.names.resize(chunk.shapes.size());
-  chunk.labels.texts.resize(chunk.shapes.size());
-
-  auto block = std::make_shared<search::Block>(std::move(chunk), embedding_->components());
+  complete(chunk);
+  auto segment = search::in_memory(std::move(chunk));
   const std::lock_guard lock(mutex_);
-  entries_ = std::make_shared<search::Entries>(entries_->with(std::move(block)));
+  entries_ = std::make_shared<Entries>(entries_->with(std::move(segment)));
+}
+
+void ShapeIndex::remove(const std::vector<Index>& indices) {
+  const std::lock_guard lock(mutex_);
+  entries_ = std::make_shared<Entries>(entries_->without(indices));
 }
 
 Neighbors ShapeIndex::search(const Shapes& queries, Index k, const SearchOptions& options,
                              const Execution& execution) const {
+  if (options.partial) {
+    return search::answer_fragments(*embedding_, *entries(), queries, k, options, execution);
+  }
   return search::answer(*embedding_, *entries(), embedding_->prepare(queries, execution), k,
                         options, execution);
+}
+
+Neighbors ShapeIndex::search_stored(const std::vector<Index>& queries, Index k,
+                                    const SearchOptions& options,
+                                    const Execution& execution) const {
+  if (options.partial) throw std::invalid_argument("a stored shape is whole, and not a fragment");
+  const auto held = entries();
+  std::vector<Index> rows = queries;
+  for (Index& row : rows) row = held->row(row);
+  return search::answer(*embedding_, *held, shapes_at(*held, rows, embedding_->references()), k,
+                        options, execution);
+}
+
+std::vector<std::vector<Index>> ShapeIndex::find(const std::vector<std::string>& names,
+                                                 const Execution& execution) const {
+  std::unordered_map<std::string, std::vector<Index>> wanted;
+  for (const std::string& name : names) wanted.try_emplace(name);
+  for_each_text(*entries(), search::kNames, execution, [&](Index i, const std::string& name) {
+    const auto match = name.empty() ? wanted.find(std::to_string(i)) : wanted.find(name);
+    if (match != wanted.end()) match->second.push_back(i);
+  });
+  std::vector<std::vector<Index>> found;
+  found.reserve(names.size());
+  for (const std::string& name : names) found.push_back(wanted[name]);
+  return found;
+}
+
+std::vector<bool> ShapeIndex::where(const std::string& column,
+                                    const std::vector<std::string>& values,
+                                    const Execution& execution) const {
+  const auto held = entries();
+  const search::Column named = column_named(*held, column);
+  const bool numeric = named.type == Labels::Type::integer || named.type == Labels::Type::real;
+  const auto spelling = [&](std::string_view text) {
+    return numeric && text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
+  };
+  std::unordered_set<std::string_view> wanted;
+  for (const std::string& value : values) wanted.insert(spelling(value));
+  std::vector<bool> marks(held->next_number());
+  const bool by_name = named.key == search::kNames;
+  for_each_text(*held, named.key, execution, [&](Index i, std::string& text) {
+    if (by_name && text.empty()) text = std::to_string(i);
+    marks[i] = wanted.contains(spelling(text));
+  });
+  return marks;
+}
+
+bool ShapeIndex::is_outgrown() const {
+  const std::vector<std::int64_t>& chosen = embedding_->reference_indices();
+  // The last reference's place tells how many shapes the fit saw, but for duplicates at the end.
+  const Index fitted = std::min<Index>(*std::max_element(chosen.begin(), chosen.end()), size()) + 1;
+  return std::ssize(chosen) < embedding_->options().references &&
+         fitted <= 2 * std::ssize(chosen) && size() > std::max(kSmallIndex, 2 * fitted);
+}
+
+ShapeIndex ShapeIndex::refitted(const EmbeddingOptions& options, const Execution& execution) const {
+  search::SavedCopies::All copies = saved_copies_->all();
+  const auto held = entries();
+  const PreparedShapes& like = embedding_->references();
+  const std::vector<Index> live = held->allowed({}).rows();
+  std::vector<Index> sample = NystromEmbedding::sample_of(held->size(), options);
+  for (Index& row : sample) row = live[row];
+  const auto chosen = NystromEmbedding::from_sample(metric(), shapes_at(*held, sample, like),
+                                                    held->size(), for_search(options), execution);
+  std::vector<std::int64_t> indices = chosen.reference_indices();
+  for (std::int64_t& i : indices) i = held->number(live[i]);
+  NystromEmbedding embedding(metric(), chosen.options(), chosen.references(), indices,
+                             chosen.projection());
+
+  Entries fresh = Entries(embedding.components()).with(nullptr, held->removed());
+  held->for_each([&](const Segment& segment, Range rows, Index /*number*/) {
+    IndexChunk chunk = search::copy_of(segment, rows, like, held->components());
+    const Range part{fresh.rows(), fresh.rows() + rows.size()};
+    embedding.transform(chunk.shapes, into(chunk, embedding.components()),
+                        search::part_of(execution, part, held->size()));
+    fresh = fresh.with(search::in_memory(std::move(chunk)));
+  });
+  ShapeIndex index(std::move(embedding), std::move(fresh));
+  for (auto& [path, copy] : copies) {
+    copy.same_embedding = false;
+    index.saved_copies_->set(path, std::move(copy));
+  }
+  return index;
 }
 
 Index ShapeIndex::size() const {
   return entries()->size();
 }
 
+Index ShapeIndex::next_index() const {
+  return entries()->next_number();
+}
+
+std::vector<Index> ShapeIndex::removed() const {
+  return entries()->removed();
+}
+
 Shape ShapeIndex::shape(Index i) const {
-  Shape restored = metric().restore(entries()->shape(i));
-  restored.name = name(i);
+  const auto held = entries();
+  std::vector<double> buffer;
+  Shape restored = metric().restore(held->shape(held->row(i), buffer));
+  restored.name = held->text(search::kNames, held->row(i));
   return restored;
 }
 
 std::string ShapeIndex::name(Index i) const {
   const auto held = entries();
-  const auto [chunk, row] = held->locate(i);
-  return chunk->names[row];
+  return held->text(search::kNames, held->row(i));
 }
 
 std::string ShapeIndex::label(Index i) const {
-  const auto held = entries();
-  const auto [chunk, row] = held->locate(i);
-  return chunk->labels.texts[row];
+  return labels({i}).texts.front();
 }
 
-std::vector<std::shared_ptr<const IndexChunk>> ShapeIndex::chunks() const {
-  const auto held = entries();
-  std::vector<std::shared_ptr<const IndexChunk>> all;
-  for (const auto& block : held->blocks()) all.emplace_back(block, &block->chunk);
-  return all;
+Labels ShapeIndex::labels(const std::vector<Index>& indices) const {
+  return labels_of(*entries(), &indices);
+}
+
+Metadata ShapeIndex::metadata(const std::vector<Index>& indices) const {
+  return metadata_of(*entries(), &indices);
+}
+
+std::vector<std::string> ShapeIndex::names() const {
+  return texts_of(*entries(), search::kNames, nullptr);
 }
 
 Labels ShapeIndex::labels() const {
-  std::vector<std::string> texts;
-  std::optional<Labels::Type> type;
-  for (const auto& chunk : chunks()) {
-    const Labels& part = chunk->labels;
-    texts.insert(texts.end(), part.texts.begin(), part.texts.end());
-    const auto is_missing = [](const std::string& text) { return text.empty(); };
-    if (std::all_of(part.texts.begin(), part.texts.end(), is_missing)) continue;
-    type = common_type(type.value_or(part.type), part.type);
-  }
-  return {std::move(texts), type.value_or(Labels::Type::text)};
+  return labels_of(*entries(), nullptr);
 }
 
-std::shared_ptr<const search::Entries> ShapeIndex::entries() const {
+Metadata ShapeIndex::metadata() const {
+  return metadata_of(*entries(), nullptr);
+}
+
+std::vector<std::shared_ptr<const IndexChunk>> ShapeIndex::chunks() const {
+  return entries()->chunks(embedding_->references());
+}
+
+std::shared_ptr<const Entries> ShapeIndex::entries() const {
   const std::lock_guard lock(mutex_);
   return entries_;
 }

@@ -1,10 +1,12 @@
 #include "search/query.hpp"
 
-#include <numeric>
+#include <mutex>
 #include <optional>
 #include <stdexcept>
 
 #include "search/diffusion.hpp"
+#include "search/progress.hpp"
+#include "shapemetric/core/checks.hpp"
 
 namespace shapemetric::search {
 namespace {
@@ -15,16 +17,34 @@ constexpr Index kSeeds = 5;
 // many entries around each query, so that neither building nor adding ever pays for it.
 constexpr Index kNeighborhood = 1024;
 
+// Times sqrt(k). For ten outlines, this many distances take about half of a tenth of a second.
+constexpr double kMostRivals = 320;
+// A search for all hits within a distance starts with this k.
+constexpr Index kFirstGuess = 16;
+
+// What a search looks through.
+struct Collection {
+  const NystromEmbedding& embedding;
+  const Entries& entries;
+  Allowed allowed;
+  std::vector<const Scanner*> scanners;
+};
+
 // How many candidates, in the embedding's order, are compared exactly.
 struct Depth {
   Index least, most;
 
-  static Depth choose(Index rerank, Index k, Index size) {
+  static Depth choose(Index rerank, Index k, Index size, const EmbeddingOptions& embedding) {
     if (rerank == 0) return {0, 0};
     if (rerank > 0) return {std::max(rerank, k), std::max(rerank, k)};
     // The rivals of the k nearest grow with the density of the collection.
-    const double rivals = std::sqrt(static_cast<double>(size) * static_cast<double>(k)) / 8;
-    const Index least = std::max<Index>(50, 2 * k + static_cast<Index>(rivals));
+    const auto n = static_cast<double>(size);
+    double rivals = std::sqrt(n) / 8;
+    if (embedding.for_search) {
+      const double more = embedding.rough ? 2 * std::sqrt(n) : std::pow(n, 0.75) / 100;
+      rivals = std::max(rivals, std::min(more, kMostRivals));
+    }
+    const Index least = std::max<Index>(50, 2 * k + static_cast<Index>(rivals * std::sqrt(k)));
     return {least, 4 * least};
   }
 
@@ -51,21 +71,20 @@ Index latest_of_nearest(const Hits& hits, Index count, Index k) {
 // query uses them all, and no piece of work is long enough to delay an interrupt.
 class Batch {
  public:
-  Batch(const NystromEmbedding& embedding, const Entries& entries, PreparedShapes queries,
-        const Execution& execution)
-      : embedding_(embedding),
-        entries_(entries),
+  Batch(const Collection& collection, PreparedShapes queries, const Execution& execution)
+      : collection_(collection),
+        entries_(collection.entries),
         queries_(std::move(queries)),
         execution_(execution) {}
 
   // For each query, the `count` nearest in the embedding, with its estimates.
   [[nodiscard]] std::vector<Hits> candidates(Index count) const {
-    const Matrix coordinates = embedding_.transform(queries_, execution_);
+    const Matrix coordinates = collection_.embedding.transform(queries_, execution_);
     std::vector<Hits> all(queries_.size());
     const double seconds = 4e-9 * static_cast<double>(entries_.size() + 50 * count);
     parallel_for(queries_.size(), seconds, execution_, [&](Index q) {
       const Eigen::VectorXf query = coordinates.row(q).cast<float>();
-      all[q] = entries_.nearest(query.data(), count);
+      all[q] = entries_.nearest(collection_.scanners, query.data(), count, collection_.allowed);
     });
     return all;
   }
@@ -102,6 +121,10 @@ class Batch {
       all[q].resize(k);
     });
     if (depth.least > 0) measure(all, std::vector<Range>(all.size(), {0, k}));
+    for (Hits& hits : all) {
+      std::stable_partition(hits.begin(), hits.end(),
+                            [](const Hit& hit) { return hit.distance < kInfinity; });
+    }
     return all;
   }
 
@@ -112,11 +135,13 @@ class Batch {
     for (Index q = 0; q < queries_.size(); ++q) {
       for (Index i = ranges[q].begin; i < ranges[q].end; ++i) pairs.emplace_back(q, &all[q][i]);
     }
-    const Metric& metric = embedding_.metric();
+    const Metric& metric = collection_.embedding.metric();
     const double seconds = 1e-7 + metric.seconds_per_distance(queries_.rows, queries_.dim);
     parallel_for(std::ssize(pairs), seconds, execution_, [&](Index p) {
       Hit& hit = *pairs[p].second;
-      hit.distance = metric.prepared_distance(queries_[pairs[p].first], entries_.shape(hit.index));
+      std::vector<double> buffer;
+      hit.distance =
+          metric.distance_or_infinity(queries_[pairs[p].first], entries_.shape(hit.index, buffer));
     });
     return !pairs.empty();
   }
@@ -130,32 +155,26 @@ class Batch {
     return members;
   }
 
-  const NystromEmbedding& embedding_;
+  const Collection& collection_;
   const Entries& entries_;
   PreparedShapes queries_;
   Execution execution_;
 };
 
-}  // namespace
+// Is given a query's hits, as rows.
+using Receive = std::function<void(Index query, Hits hits)>;
 
-Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
-                 const PreparedShapes& queries, Index k, const SearchOptions& options,
-                 const Execution& execution) {
-  if (options.rerank < SearchOptions::kAuto) {
-    throw std::invalid_argument("rerank must not be negative");
-  }
-  Neighbors neighbors = no_neighbors(queries.size(), k);
-  const Index size = entries.size();
-  if (size == 0 || queries.size() == 0) return neighbors;
+void find_nearest(const Collection& collection, const PreparedShapes& queries, Index k,
+                  const SearchOptions& options, const Execution& execution,
+                  const Receive& receive) {
+  const Index size = collection.allowed.count;
   k = std::min(k, size);
-
-  const Depth depth = Depth::choose(options.rerank, options.diffusion ? kSeeds : k, size);
+  const Depth depth = Depth::choose(options.rerank, options.diffusion ? kSeeds : k, size,
+                                    collection.embedding.options());
   Index count = std::max(k, depth.most);
   std::optional<NeighborGraph> whole;
   if (options.diffusion && size <= 2 * kNeighborhood) {
-    std::vector<Index> members(size);
-    std::iota(members.begin(), members.end(), 0);
-    whole.emplace(entries, std::move(members), execution.quiet());
+    whole.emplace(collection.entries, collection.allowed.rows(), execution.quiet());
     count = size;
   } else if (options.diffusion) {
     count = std::max(count, kNeighborhood);
@@ -163,18 +182,129 @@ Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
   count = std::min(count, size);
 
   // A batch holds a bounded number of candidates, and is short enough for progress to show.
-  const double seconds = embedding.metric().seconds_per_distance(queries.rows, queries.dim);
+  const double seconds =
+      collection.embedding.metric().seconds_per_distance(queries.rows, queries.dim);
   const Index step = std::clamp<Index>((1 << 18) / count, 1, seconds < 1e-6 ? 1024 : 64);
   for (Index begin = 0; begin < queries.size(); begin += step) {
     const Range range{begin, std::min(queries.size(), begin + step)};
-    const Batch batch(embedding, entries, queries.slice(range), execution.quiet());
-    const std::vector<Hits> hits = options.diffusion
-                                       ? batch.diffuse(batch.candidates(count), k, depth, whole)
-                                       : batch.rerank(batch.candidates(count), k, depth);
-    for (Index q = 0; q < range.size(); ++q) set_row(neighbors, begin + q, hits[q]);
+    const Batch batch(collection, queries.slice(range), execution.quiet());
+    std::vector<Hits> hits = options.diffusion
+                                 ? batch.diffuse(batch.candidates(count), k, depth, whole)
+                                 : batch.rerank(batch.candidates(count), k, depth);
+    for (Index q = 0; q < range.size(); ++q) receive(begin + q, std::move(hits[q]));
     if (execution.progress) execution.progress(range.end, queries.size());
   }
+}
+
+// Asks for four times as many of the nearest, until half of a query's hits are too far.
+void find_within(const Collection& collection, const PreparedShapes& queries, Index k,
+                 const SearchOptions& options, const Execution& execution, const Receive& receive) {
+  PreparedShapes unanswered{queries.rows, queries.dim, {}};
+  std::vector<Index> places;
+  find_nearest(collection, queries, k, options, execution, [&](Index q, Hits hits) {
+    if (k >= collection.allowed.count || hits[k / 2].distance > options.within) {
+      return receive(q, std::move(hits));
+    }
+    unanswered.push_back(queries[q]);
+    places.push_back(q);
+  });
+  if (places.empty()) return;
+  find_within(collection, unanswered, 4 * k, options, execution,
+              [&](Index q, Hits hits) { receive(places[q], std::move(hits)); });
+}
+
+// Checks the options, and turns the hits that `find` gives into the result.
+Neighbors gather(const Entries& entries, Index queries, Index k, const SearchOptions& options,
+                 const std::function<void(Allowed allowed, const Receive& receive)>& find) {
+  if (options.rerank < SearchOptions::kAuto)
+    throw std::invalid_argument("rerank must not be negative");
+  if (!(options.within >= 0)) throw std::invalid_argument("within must be a distance of 0 or more");
+  if (options.diffusion && (options.partial || options.within < kInfinity)) {
+    throw std::invalid_argument(
+        "diffusion does not rank by distance, so it cannot go with partial or within");
+  }
+  if (std::ssize(options.where) > entries.next_number()) {
+    throw std::invalid_argument("where has more values than the index has shapes");
+  }
+  const bool all = k == ShapeIndex::kAll;
+  Neighbors neighbors = no_neighbors(queries, all ? 1 : k);
+  std::vector<Hits> found(all ? queries : 0);
+  Index width = 0;
+  const auto receive = [&](Index q, Hits hits) {
+    std::erase_if(hits, [&](const Hit& hit) { return hit.distance > options.within; });
+    for (Hit& hit : hits) hit.index = entries.number(hit.index);
+    if (!all) return set_row(neighbors, q, hits);
+    width = std::max(width, std::ssize(hits));
+    check_memory(32.0 * static_cast<double>(queries) * static_cast<double>(width),
+                 "holding all the hits");
+    found[q] = std::move(hits);
+  };
+  if (Allowed allowed = entries.allowed(options.where); allowed.count > 0 && queries > 0) {
+    find(std::move(allowed), receive);
+  }
+  if (!all) return neighbors;
+  neighbors.distances.setConstant(queries, width, kInfinity);
+  neighbors.indices.setConstant(queries, width, -1);
+  for (Index q = 0; q < queries; ++q) set_row(neighbors, q, found[q]);
   return neighbors;
+}
+
+std::vector<Points> prepare_fragments(const NystromEmbedding& embedding, const Shapes& fragments,
+                                      const Execution& execution) {
+  std::vector<Points> parts(fragments.size());
+  parallel_for(std::ssize(parts), 1e-5, execution.quiet(), [&](Index q) {
+    try {
+      parts[q] = embedding.metric().prepare_part(fragments[q]);
+      if (parts[q].cols() == embedding.references().dim) return;
+      throw std::invalid_argument("it has " + std::to_string(parts[q].cols()) +
+                                  " dimensions, but the index has " +
+                                  std::to_string(embedding.references().dim));
+    } catch (const NotSupported&) {
+      throw;
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(describe(fragments[q], q) + ": " + error.what());
+    }
+  });
+  return parts;
+}
+
+}  // namespace
+
+Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
+                 const PreparedShapes& queries, Index k, const SearchOptions& options,
+                 const Execution& execution) {
+  return gather(entries, queries.size(), k, options, [&](Allowed allowed, const Receive& receive) {
+    const Collection collection{embedding, entries, std::move(allowed),
+                                entries.scanners(execution)};
+    if (k == ShapeIndex::kAll && options.within < kInfinity) {
+      return find_within(collection, queries, kFirstGuess, options, execution, receive);
+    }
+    find_nearest(collection, queries, k, options, execution, receive);
+  });
+}
+
+Neighbors answer_fragments(const NystromEmbedding& embedding, const Entries& entries,
+                           const Shapes& fragments, Index k, const SearchOptions& options,
+                           const Execution& execution) {
+  const std::vector<Points> parts = prepare_fragments(embedding, fragments, execution);
+  const Index count = std::ssize(parts);
+  return gather(entries, count, k, options, [&](const Allowed& allowed, const Receive& receive) {
+    const std::vector<Index> rows = allowed.rows();
+    for (Index q = 0; q < count; ++q) {
+      Shortlist nearest(k);
+      std::mutex mutex;
+      const Execution part =
+          part_of(execution, {q * allowed.count, (q + 1) * allowed.count}, count * allowed.count);
+      parallel_for(allowed.count, 1e-3, part, [&](Index i) {
+        std::vector<double> buffer;
+        const double distance =
+            embedding.metric().part_distance(view(parts[q]), entries.shape(rows[i], buffer));
+        const std::lock_guard lock(mutex);
+        nearest.offer({distance, rows[i]});
+      });
+      receive(q, nearest.sorted());
+    }
+  });
 }
 
 }  // namespace shapemetric::search

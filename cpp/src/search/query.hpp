@@ -9,5 +9,9 @@ namespace shapemetric::search {
 Neighbors answer(const NystromEmbedding& embedding, const Entries& entries,
                  const PreparedShapes& queries, Index k, const SearchOptions& options,
                  const Execution& execution);
+/// The same with SearchOptions::partial.
+Neighbors answer_fragments(const NystromEmbedding& embedding, const Entries& entries,
+                           const Shapes& fragments, Index k, const SearchOptions& options,
+                           const Execution& execution);
 
 }  // namespace shapemetric::search

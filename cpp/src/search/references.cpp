@@ -18,7 +18,9 @@ double uniform(std::mt19937_64& random) {
   return static_cast<double>(random() >> 11) * 0x1p-53;
 }
 
-std::vector<Index> draw_sample(Index count, Index size, std::mt19937_64& random) {
+std::vector<Index> draw_sample(Index count, const EmbeddingOptions& options,
+                               std::mt19937_64& random) {
+  const Index size = std::max(kLeastSample, 2 * std::min(options.references, count));
   std::vector<Index> sample;
   for (Index i = 0; i < count && std::ssize(sample) < size; ++i) {
     const auto wanted = static_cast<double>(size - std::ssize(sample));
@@ -40,24 +42,32 @@ Index draw_weighted(const Vector& weights, std::mt19937_64& random) {
 
 }  // namespace
 
+std::vector<Index> reference_sample(Index count, const EmbeddingOptions& options) {
+  std::mt19937_64 random(static_cast<std::uint64_t>(options.seed));
+  return draw_sample(count, options, random);
+}
+
 ReferenceChoice choose_references(Index count, const std::function<double(Index, Index)>& distance,
                                   double seconds, const EmbeddingOptions& options,
                                   const Execution& execution) {
   std::mt19937_64 random(static_cast<std::uint64_t>(options.seed));
   const Index wanted = std::min(options.references, count);
-  const std::vector<Index> sample = draw_sample(count, std::max(kLeastSample, 2 * wanted), random);
+  const std::vector<Index> sample = draw_sample(count, options, random);
   const Index size = std::ssize(sample);
 
   std::vector<Index> chosen, rank(size, -1);
   Matrix distances(wanted, size);
   Vector weights = Vector::Ones(size);
   for (Index r = 0; r < wanted; ++r) {
-    const Index next = draw_weighted(weights, random);
+    // A shape that can be compared with no reference so far counts as the farthest of the others.
+    const auto is_finite = weights.array().isFinite();
+    const double farthest = std::max(is_finite.select(weights, 0).maxCoeff(), kSameShape);
+    const Index next = draw_weighted(weights.cwiseMin(farthest), random);
     if (next < 0) break;
     chosen.push_back(next);
     const Execution round = part_of(execution, {r * size, (r + 1) * size}, wanted * size);
     parallel_for(size, seconds, round, [&](Index i) {
-      const double d = rank[i] >= 0 ? distances(rank[i], next) : distance(sample[i], sample[next]);
+      const double d = rank[i] >= 0 ? distances(rank[i], next) : distance(i, next);
       const double weight = i != next && d > kSameShape ? d * d : 0;
       distances(r, i) = d;
       weights[i] = r == 0 ? weight : std::min(weights[i], weight);

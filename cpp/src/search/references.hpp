@@ -17,9 +17,12 @@ struct ReferenceChoice {
   Matrix distances;
 };
 
+/// The shapes, of `count`, among which the references are chosen.
+std::vector<Index> reference_sample(Index count, const EmbeddingOptions& options);
+
 /// Draws each reference with probability proportional to its squared distance from the nearest one
-/// so far, and stops early once only duplicates are left. distance(i, j) compares two of `count`
-/// shapes and takes about `seconds`.
+/// so far, and stops early once only duplicates are left. distance(i, j) compares two shapes
+/// of reference_sample(count), by their places in it, and takes about `seconds`.
 ReferenceChoice choose_references(Index count, const std::function<double(Index, Index)>& distance,
                                   double seconds, const EmbeddingOptions& options,
                                   const Execution& execution);

@@ -1,159 +1,308 @@
+// Reading saved files, of this format and of format 1.
 #include "shapemetric/storage/container.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <limits>
+#include <cstring>
+#include <memory>
 #include <stdexcept>
-#include <type_traits>
 #include <utility>
 
 #include "shapemetric/core/checks.hpp"
 #include "storage/checksum.hpp"
 #include "storage/files.hpp"
+#include "storage/layout.hpp"
 
 namespace shapemetric::storage {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "saved files are little-endian");
-
-constexpr std::string_view kMagic = "\x89SHAPES\n";
-constexpr std::uint32_t kMostAxes = 32;
-// Small enough to be still in the cache when it is checksummed.
-constexpr std::size_t kPieceBytes = std::size_t{1} << 18;
-
-using Values = decltype(Field::values);
-
-template <class T>
-constexpr bool kIsText = std::is_same_v<T, std::string>;
-
-// How many values an array of these sizes holds, as a double so that it cannot overflow.
-double value_count(const Sizes& sizes) {
-  double count = 1;
-  for (const Index size : sizes) count = std::min(count * static_cast<double>(size), 1e30);
-  return count;
+[[noreturn]] void truncated() {
+  damaged("it is truncated, or a size in it is wrong");
 }
 
-class Reader {
- public:
-  using Source = std::function<void(char* data, std::size_t size)>;
+// Values of the type with this number, none yet.
+decltype(Field::values) no_values(std::size_t type) {
+  if (type == 0) return std::vector<double>();
+  if (type == 1) return std::vector<float>();
+  if (type == 2) return std::vector<std::int64_t>();
+  if (type == 3) return std::vector<std::string>();
+  damaged("an array has an unknown type");
+}
 
-  Reader(Source source, std::uint64_t size, const Execution& execution)
-      : source_(std::move(source)), left_(size), execution_(execution) {}
-
-  Record read_record() {
-    const std::uint32_t version = read_header();
-    Record record{read_text(), {}, version};
-    for (std::string name = read_text(); !name.empty(); name = read_text()) {
-      if (!record.fields.emplace(name, read_field()).second) damaged("a field is repeated");
+// Copies some bytes of an array, once the blocks that hold them have been checked.
+void read_checked(const StoredArray& array, std::uint64_t begin, void* out, std::size_t size) {
+  if (begin > array.bytes || size > array.bytes - begin) truncated();
+  std::string blocks;
+  for (std::size_t done = 0; done < size;) {
+    const std::uint64_t first = (begin + done) / kBlockBytes,
+                        skipped = (begin + done) % kBlockBytes;
+    const std::size_t wanted = std::min<std::uint64_t>(size - done, kPieceBytes - skipped);
+    const std::size_t count = (skipped + wanted + kBlockBytes - 1) / kBlockBytes;
+    blocks.resize(std::min<std::uint64_t>(count * kBlockBytes, array.bytes - first * kBlockBytes));
+    array.source(array.offset + first * kBlockBytes, blocks.data(), blocks.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string_view block = std::string_view(blocks).substr(i * kBlockBytes, kBlockBytes);
+      if (crc32(block) == array.checksums[first + i]) continue;
+      damaged("its checksum does not match, or it was overwritten while it was open");
     }
+    std::memcpy(static_cast<char*>(out) + done, blocks.data() + skipped, wanted);
+    done += wanted;
+  }
+}
+
+// Reads a file from front to back, and keeps the checksum of what it passes.
+class Cursor {
+ public:
+  Cursor(Source source, std::uint64_t size) : source_(std::move(source)), size_(size) {}
+
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] std::uint64_t left() const { return size_ - offset_; }
+  [[nodiscard]] const Source& source() const { return source_; }
+
+  void require(double bytes) const {
+    if (bytes > static_cast<double>(left())) truncated();
+  }
+
+  void read(void* data, std::size_t size) {
+    require(static_cast<double>(size));
+    if (size > kBufferBytes) {
+      source_(offset_, static_cast<char*>(data), size);
+    } else if (size > 0) {
+      if (offset_ + size > buffer_offset_ + buffer_.size()) {
+        buffer_.resize(std::min<std::uint64_t>(kBufferBytes, left()));
+        source_(buffer_offset_ = offset_, buffer_.data(), buffer_.size());
+      }
+      std::memcpy(data, buffer_.data() + (offset_ - buffer_offset_), size);
+    }
+    checksum_ = crc32({static_cast<char*>(data), size}, checksum_);
+    offset_ += size;
+  }
+
+  template <class T>
+  T number() {
+    T value{};
+    read(&value, sizeof(T));
+    return value;
+  }
+
+  std::string bytes(std::size_t size) {
+    require(static_cast<double>(size));
+    std::string text(size, '\0');
+    read(text.data(), size);
+    return text;
+  }
+
+  std::string text() { return bytes(number<std::uint32_t>()); }
+
+  // Reads the checksum of all that was read since the last one.
+  void verify() {
     const std::uint32_t expected = checksum_;
-    if (read_number<std::uint32_t>() != expected) damaged("its checksum does not match");
-    if (left_ != 0) damaged("it goes on after its end");
-    return record;
+    if (number<std::uint32_t>() != expected) damaged("its checksum does not match");
+    checksum_ = 0;
+  }
+
+  void skip(std::uint64_t size) {
+    require(static_cast<double>(size));
+    offset_ += size;
   }
 
  private:
-  std::uint32_t read_header() {
-    std::string magic(std::min<std::uint64_t>(left_, kMagic.size()), '\0');
-    read(magic.data(), magic.size());
-    if (!kMagic.starts_with(magic)) {
+  static constexpr std::size_t kBufferBytes = 4096;
+
+  Source source_;
+  std::uint64_t size_, offset_ = 0, buffer_offset_ = 0;
+  std::string buffer_;
+  std::uint32_t checksum_ = 0;
+};
+
+class Reader {
+ public:
+  // `start` is the file's header, as it was when the file had this size.
+  Reader(Source source, std::string start, std::uint64_t size, Leave leave,
+         const Execution& execution)
+      : start_(std::move(start)),
+        cursor_(std::move(source), size),
+        leave_(std::move(leave)),
+        execution_(execution) {}
+
+  Record read() {
+    Cursor header = cursor_over(start_);
+    const std::uint32_t version = read_version(header);
+    if (version == 1 || !leave_)
+      check_memory(static_cast<double>(cursor_.left()), "loading the file");
+    if (version == 1) return read_format_1();
+
+    const auto records = header.number<std::uint32_t>(), appending = header.number<std::uint32_t>();
+    header.verify();
+    cursor_.skip(kHeaderBytes);
+    Record record = read_record();
+    while (record.appended.size() + 1 < records) record.appended.push_back(read_record());
+    if (appending == 0) check_end();
+    record.state = {records, cursor_.offset(), fingerprint_};
+    return record;
+  }
+
+  static Source source_of(std::string_view bytes) {
+    return [bytes](std::uint64_t offset, char* data, std::size_t size) {
+      bytes.copy(data, size, offset);
+    };
+  }
+
+  static Cursor cursor_over(std::string_view bytes) { return {source_of(bytes), bytes.size()}; }
+
+  static std::uint32_t read_version(Cursor& cursor) {
+    if (!kMagic.starts_with(cursor.bytes(std::min<std::uint64_t>(cursor.left(), kMagic.size())))) {
       throw std::invalid_argument("not a file saved by shapemetric, or its start is damaged");
     }
-    const auto version = read_number<std::uint32_t>();
+    const auto version = cursor.number<std::uint32_t>();
     if (version == 0) damaged("its format version is 0");
     if (version > kFormatVersion) {
       throw std::invalid_argument("the file has format version " + std::to_string(version) +
                                   ", newer than the version " + std::to_string(kFormatVersion) +
                                   " that this shapemetric reads: upgrade shapemetric");
     }
-    check_memory(static_cast<double>(left_), "loading the file");
     return version;
   }
 
-  Field read_field() {
-    const auto type = read_number<std::uint32_t>(), axes = read_number<std::uint32_t>();
+ private:
+  Record read_record() {
+    Record record{cursor_.text(), {}};
+    for (std::string name = cursor_.text(); !name.empty(); name = cursor_.text()) {
+      if (record.fields.contains(name) || record.stored.contains(name)) {
+        damaged("a field is repeated");
+      }
+      StoredArray array = locate_array();
+      if (leave_ && leave_(record.kind, name)) {
+        record.stored.emplace(name, std::move(array));
+      } else {
+        record.fields.emplace(name, load(array));
+      }
+    }
+    cursor_.verify();
+    execution_.poll();
+    return record;
+  }
+
+  // The type and the sizes.
+  StoredArray read_description() {
+    StoredArray array;
+    array.type = no_values(cursor_.number<std::uint32_t>()).index();
+    const auto axes = cursor_.number<std::uint32_t>();
     if (axes > kMostAxes) damaged("an array has too many axes");
-    Field field{Sizes(axes), {}};
-    for (Index& size : field.sizes) {
-      size = read_number<std::int64_t>();
-      if (size < 0) damaged("an array has a negative size");
+    for (std::uint32_t axis = 0; axis < axes; ++axis) {
+      array.sizes.push_back(cursor_.number<std::int64_t>());
+      if (array.sizes.back() < 0) damaged("an array has a negative size");
     }
-    const double count = value_count(field.sizes);
-    switch (type) {
-      case 0:
-        field.values = read_values<double>(count);
-        break;
-      case 1:
-        field.values = read_values<float>(count);
-        break;
-      case 2:
-        field.values = read_values<std::int64_t>(count);
-        break;
-      case 3:
-        field.values = read_values<std::string>(count);
-        break;
-      default:
-        damaged("an array has an unknown type");
-    }
+    return array;
+  }
+
+  StoredArray locate_array() {
+    StoredArray array = read_description();
+    array.bytes = cursor_.number<std::uint64_t>();
+    cursor_.bytes(padding_at(cursor_.offset()));
+    cursor_.verify();
+    const double least = value_count(array.sizes) * (array.type == type_number<float>() ? 4 : 8);
+    const auto bytes = static_cast<double>(array.bytes);
+    if (array.type == type_number<std::string>() ? bytes < least : bytes != least) truncated();
+    array.source = cursor_.source();
+    array.offset = cursor_.offset();
+    cursor_.skip(array.bytes);
+
+    array.checksums.resize((array.bytes + kBlockBytes - 1) / kBlockBytes);
+    auto* table = reinterpret_cast<char*>(array.checksums.data());
+    const std::size_t size = sizeof(std::uint32_t) * array.checksums.size();
+    cursor_.skip(size);
+    if (size > 0) array.source(array.offset + array.bytes, table, size);
+    fingerprint_ = crc32({table, size}, fingerprint_);
+    return array;
+  }
+
+  [[nodiscard]] Field load(const StoredArray& array) const {
+    Field field{array.sizes, no_values(array.type)};
+    const auto count = static_cast<Index>(value_count(array.sizes));
+    const auto fill = [&]<class T>(std::vector<T>& values) {
+      constexpr Index kStep = kPieceBytes / sizeof(T);
+      values.reserve(count);
+      std::vector<T> piece;
+      for (Index begin = 0; begin < count; begin += kStep) {
+        array.read({begin, std::min(count, begin + kStep)}, piece);
+        values.insert(values.end(), std::move_iterator(piece.begin()),
+                      std::move_iterator(piece.end()));
+        execution_.poll();
+      }
+    };
+    std::visit(fill, field.values);
     return field;
   }
 
-  template <class T>
-  std::vector<T> read_values(double wanted) {
-    require(wanted * (kIsText<T> ? sizeof(std::uint32_t) : sizeof(T)));
-    const auto count = static_cast<std::size_t>(wanted);
-    std::vector<T> values;
-    if constexpr (kIsText<T>) {
-      while (values.size() < count) values.push_back(read_text());
-    } else {
-      values.reserve(count);
-      while (values.size() < count) {
-        const std::size_t begin = values.size();
-        values.resize(std::min(count, begin + kPieceBytes / sizeof(T)));
-        read(values.data() + begin, (values.size() - begin) * sizeof(T));
-      }
+  // Each array follows its description at once, and one checksum covers the whole file.
+  Record read_format_1() {
+    read_version(cursor_);
+    Record record{cursor_.text(), {}, 1};
+    for (std::string name = cursor_.text(); !name.empty(); name = cursor_.text()) {
+      const StoredArray array = read_description();
+      Field field{array.sizes, no_values(array.type)};
+      std::visit([&](auto& values) { read_in_line(value_count(array.sizes), values); },
+                 field.values);
+      if (!record.fields.emplace(name, std::move(field)).second) damaged("a field is repeated");
     }
-    return values;
-  }
-
-  std::string read_text() {
-    const auto size = read_number<std::uint32_t>();
-    require(size);
-    std::string text(size, '\0');
-    read(text.data(), size);
-    return text;
+    cursor_.verify();
+    check_end();
+    return record;
   }
 
   template <class T>
-  T read_number() {
-    T number{};
-    read(&number, sizeof(T));
-    return number;
+  void read_in_line(double wanted, std::vector<T>& values) {
+    cursor_.require(wanted * (kIsText<T> ? sizeof(std::uint32_t) : sizeof(T)));
+    const auto count = static_cast<std::size_t>(wanted);
+    if (!kIsText<T>) values.reserve(count);
+    for (std::size_t begin = 0; begin < count; begin = values.size()) {
+      values.resize(std::min(count, begin + kPieceBytes / sizeof(T)));
+      if constexpr (kIsText<T>) {
+        for (T& text : std::span(values).subspan(begin)) text = cursor_.text();
+      } else {
+        cursor_.read(values.data() + begin, (values.size() - begin) * sizeof(T));
+      }
+      execution_.poll();
+    }
   }
 
-  void require(double bytes) const {
-    if (bytes > static_cast<double>(left_)) damaged("it is truncated, or a size in it is wrong");
+  void check_end() const {
+    if (cursor_.left() != 0) damaged("it goes on after its end");
   }
 
-  void read(void* data, std::size_t size) {
-    require(static_cast<double>(size));
-    source_(static_cast<char*>(data), size);
-    checksum_ = crc32({static_cast<char*>(data), size}, checksum_);
-    if (left_ / kPieceBytes != (left_ - size) / kPieceBytes) execution_.poll();
-    left_ -= size;
-  }
-
-  Source source_;
-  std::uint64_t left_;
+  std::string start_;
+  Cursor cursor_;
+  Leave leave_;
   const Execution& execution_;
-  std::uint32_t checksum_ = 0;
+  std::uint32_t fingerprint_ = 0;
 };
 
-void write_record(Writer::Sink sink, std::string_view kind, const Contents& contents,
-                  const Execution& execution) {
-  Writer writer(std::move(sink), kind, execution);
-  contents(writer);
-  writer.finish();
+// A file's header and size at one moment, although another process may be appending to it.
+std::pair<std::string, std::uint64_t> start_and_size(const OpenFile& file) {
+  const auto look = [&] {
+    std::string start(std::min<std::uint64_t>(file.size(), kHeaderBytes), '\0');
+    file.read(0, start.data(), start.size());
+    return std::pair(start, file.size());
+  };
+  for (auto seen = look();;) {
+    const auto before = std::exchange(seen, look());
+    if (before == seen) return seen;
+  }
+}
+
+// Checks the sizes that were found against those `wanted`, in which -1 stands for any.
+void check_form(const std::string& name, bool right_type, const Sizes& wanted, const Sizes& found) {
+  const auto fits = [](Index one, Index other) { return one == -1 || one == other; };
+  if (!right_type || !std::equal(wanted.begin(), wanted.end(), found.begin(), found.end(), fits)) {
+    damaged("'" + name + "' has the wrong type or size");
+  }
+}
+
+template <class Arrays>
+void refuse_any(const Arrays& arrays, const std::string& prefix) {
+  const auto found = arrays.lower_bound(prefix);
+  if (found == arrays.end() || !found->first.starts_with(prefix)) return;
+  throw std::invalid_argument("the file holds '" + found->first +
+                              "', which this shapemetric does not know: upgrade shapemetric");
 }
 
 }  // namespace
@@ -163,18 +312,42 @@ void damaged(const std::string& cause) {
 }
 
 template <class T>
+void StoredArray::read(Range range, std::vector<T>& values) const {
+  values.resize(range.size());
+  if constexpr (kIsText<T>) {
+    // Text i runs from ends[i] to ends[i + 1].
+    std::vector<std::uint64_t> ends(range.size() + 1);
+    const Index first = range.begin == 0 ? 1 : 0;
+    read_checked(*this, 8 * (range.begin - 1 + first), ends.data() + first,
+                 8 * (ends.size() - first));
+    if (!std::is_sorted(ends.begin(), ends.end()) || ends.back() > bytes) truncated();
+    std::string all(ends.back() - ends[0], '\0');
+    read_checked(*this, 8 * static_cast<std::uint64_t>(value_count(sizes)) + ends[0], all.data(),
+                 all.size());
+    for (Index i = 0; i < range.size(); ++i) {
+      values[i].assign(all, ends[i] - ends[0], ends[i + 1] - ends[i]);
+    }
+  } else {
+    read_checked(*this, sizeof(T) * range.begin, values.data(), sizeof(T) * values.size());
+  }
+}
+
+template <class T>
 std::vector<T> Record::take(const std::string& name, Sizes& sizes) {
   auto node = fields.extract(name);
   if (node.empty()) damaged("it lacks '" + name + "'");
   Field& field = node.mapped();
-  auto* values = std::get_if<std::vector<T>>(&field.values);
-  const auto fits = [](Index wanted, Index found) { return wanted == -1 || wanted == found; };
-  if (values == nullptr ||
-      !std::equal(sizes.begin(), sizes.end(), field.sizes.begin(), field.sizes.end(), fits)) {
-    damaged("'" + name + "' has the wrong type or size");
-  }
+  check_form(name, field.holds<T>(), sizes, field.sizes);
   sizes = field.sizes;
-  return std::move(*values);
+  return std::get<std::vector<T>>(std::move(field.values));
+}
+
+template <class T>
+StoredArray Record::take_stored(const std::string& name, Sizes sizes) {
+  auto node = stored.extract(name);
+  if (node.empty()) damaged("it lacks '" + name + "'");
+  check_form(name, node.mapped().type == type_number<T>(), sizes, node.mapped().sizes);
+  return std::move(node.mapped());
 }
 
 Index Record::take_integer(const std::string& name, Index least, Index most) {
@@ -184,102 +357,51 @@ Index Record::take_integer(const std::string& name, Index least, Index most) {
 }
 
 void Record::refuse_unknown(const std::string& prefix) const {
-  const auto found = fields.lower_bound(prefix);
-  if (found == fields.end() || !found->first.starts_with(prefix)) return;
-  throw std::invalid_argument("the file holds '" + found->first +
-                              "', which this shapemetric does not know: upgrade shapemetric");
+  refuse_any(fields, prefix);
+  refuse_any(stored, prefix);
+  if (prefix.empty() && !appended.empty()) damaged("it goes on after its end");
 }
 
-Writer::Writer(Sink sink, std::string_view kind, Execution execution)
-    : sink_(std::move(sink)), execution_(std::move(execution)) {
-  write(kMagic.data(), kMagic.size());
-  write_count(kFormatVersion);
-  write_text(kind);
-}
-
-template <class T>
-void Writer::put(const std::string& name, const Sizes& sizes,
-                 const std::vector<std::span<const T>>& pieces) {
-  double count = 0;
-  for (const auto& piece : pieces) count += static_cast<double>(piece.size());
-  if (name.empty() || sizes.size() > kMostAxes || count != value_count(sizes)) {
-    throw std::invalid_argument("field '" + name + "' needs a name, and values that fit its sizes");
-  }
-  write_text(name);
-  write_count(Values(std::vector<T>()).index());
-  write_count(sizes.size());
-  for (const std::int64_t size : sizes) write(&size, sizeof(size));
-  for (const auto& piece : pieces) {
-    if constexpr (kIsText<T>) {
-      for (const std::string& text : piece) write_text(text);
-    } else {
-      write(piece.data(), piece.size_bytes());
-    }
-  }
-}
-
-void Writer::finish() {
-  write_text("");
-  write_count(checksum_);
-}
-
-void Writer::write(const void* data, std::size_t size) {
-  for (std::size_t begin = 0; begin < size; begin += kPieceBytes) {
-    const std::string_view piece(static_cast<const char*>(data) + begin,
-                                 std::min(kPieceBytes, size - begin));
-    checksum_ = crc32(piece, checksum_);
-    sink_(piece);
-    since_poll_ += piece.size();
-    if (since_poll_ < kPieceBytes) continue;
-    since_poll_ = 0;
-    execution_.poll();
-  }
-}
-
-void Writer::write_count(std::size_t count) {
-  if (count > std::numeric_limits<std::uint32_t>::max()) {
-    throw std::invalid_argument("a text of 4 GB or more cannot be saved");
-  }
-  const auto number = static_cast<std::uint32_t>(count);
-  write(&number, sizeof(number));
-}
-
-void Writer::write_text(std::string_view text) {
-  write_count(text.size());
-  write(text.data(), text.size());
-}
-
-void write_file(const std::filesystem::path& path, std::string_view kind, const Contents& contents,
-                const Execution& execution) {
-  AtomicFile file(path);
-  write_record([&](std::string_view bytes) { file.write(bytes); }, kind, contents, execution);
-  file.commit();
-}
-
-std::string write_bytes(std::string_view kind, const Contents& contents,
-                        const Execution& execution) {
-  std::string all;
-  write_record([&](std::string_view bytes) { all += bytes; }, kind, contents, execution);
-  return all;
+Record open_file(const std::filesystem::path& path, const Leave& leave,
+                 const Execution& execution) {
+  const auto file = std::make_shared<const OpenFile>(path);
+  const auto source = [file](std::uint64_t offset, char* data, std::size_t size) {
+    file->read(offset, data, size);
+  };
+  const auto [start, size] = start_and_size(*file);
+  Record record = Reader(source, start, size, leave, execution).read();
+  record.path = path;
+  return record;
 }
 
 Record read_file(const std::filesystem::path& path, const Execution& execution) {
-  InputFile file(path);
-  const auto source = [&](char* data, std::size_t size) { file.read(data, size); };
-  return Reader(source, file.size(), execution).read_record();
+  return open_file(path, {}, execution);
 }
 
 Record read_bytes(std::string_view bytes, const Execution& execution) {
-  const auto source = [&](char* data, std::size_t size) {
-    bytes.remove_prefix(bytes.copy(data, size));
-  };
-  return Reader(source, bytes.size(), execution).read_record();
+  const std::string start(bytes.substr(0, kHeaderBytes));
+  return Reader(Reader::source_of(bytes), start, bytes.size(), {}, execution).read();
+}
+
+FileState state_of(const OpenFile& file, const Execution& execution) {
+  try {
+    const auto [start, size] = start_and_size(file);
+    Cursor header = Reader::cursor_over(start);
+    if (Reader::read_version(header) != kFormatVersion) return {};
+    const auto source = [&](std::uint64_t offset, char* data, std::size_t count) {
+      file.read(offset, data, count);
+    };
+    const auto leave_all = [](const std::string&, const std::string&) { return true; };
+    return Reader(source, start, size, leave_all, execution).read().state;
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
 }
 
 #define SHAPEMETRIC_FIELD_TYPE(T)                                      \
+  template void StoredArray::read<T>(Range, std::vector<T>&) const;    \
   template std::vector<T> Record::take<T>(const std::string&, Sizes&); \
-  template void Writer::put<T>(const std::string&, const Sizes&,       \
-                               const std::vector<std::span<const T>>&);
+  template StoredArray Record::take_stored<T>(const std::string&, Sizes);
 SHAPEMETRIC_FIELD_TYPE(double)
 SHAPEMETRIC_FIELD_TYPE(float)
 SHAPEMETRIC_FIELD_TYPE(std::int64_t)

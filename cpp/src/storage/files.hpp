@@ -7,6 +7,8 @@
 #include <memory>
 #include <string_view>
 
+#include "shapemetric/core/parallel.hpp"
+
 namespace shapemetric::storage {
 
 struct CloseFile {
@@ -14,18 +16,32 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-class InputFile {
- public:
-  explicit InputFile(std::filesystem::path path);
+/// A sync cannot be interrupted, so none is left more than this to do.
+inline constexpr std::size_t kSyncBytes = std::size_t{32} << 20;
 
-  /// That of the file that was opened, even if another has taken its name since.
-  [[nodiscard]] std::uint64_t size() const { return size_; }
-  void read(char* data, std::size_t size);
+/// A file that is read and written by position. It stays the file that was opened, even if another
+/// takes its name. Reading is safe from many threads.
+///
+/// It is not mapped into memory, since touching a map of a file that was cut short kills the
+/// process.
+class OpenFile {
+ public:
+  explicit OpenFile(std::filesystem::path path, bool writable = false);
+
+  /// The file at `path`, once no other writer has it; it is theirs again when this is destroyed.
+  /// Null if there is no such file, if it cannot be written, or if the system has no locks for it.
+  static std::shared_ptr<OpenFile> locked(const std::filesystem::path& path,
+                                          const Execution& execution);
+
+  [[nodiscard]] std::uint64_t size() const;
+  void read(std::uint64_t offset, char* data, std::size_t size) const;
+  void write(std::uint64_t offset, std::string_view bytes);
+  void truncate(std::uint64_t size);
+  void sync();
 
  private:
   std::filesystem::path path_;
   File file_;
-  std::uint64_t size_ = 0;
 };
 
 /// A temporary file beside `path` that takes its place on commit(), and is removed otherwise.

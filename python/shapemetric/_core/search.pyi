@@ -1,5 +1,8 @@
 from collections.abc import Sequence
-from typing import overload
+from typing import ClassVar, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from shapemetric.support.arrays import FloatArray, IntArray
 
@@ -16,7 +19,13 @@ def nearest_neighbors(
 
 class EmbeddingOptions:
     def __init__(
-        self, references: int, components: int, seed: int, rough: bool, origin: str, /
+        self,
+        references: int,
+        components: int,
+        seed: int,
+        rough: bool,
+        origin: str,
+        for_search: bool = False,
     ) -> None: ...
     references: int
     components: int
@@ -33,6 +42,17 @@ class NystromEmbedding:
         execution: Execution,
         /,
     ) -> None: ...
+    @staticmethod
+    def sample_of(count: int, options: EmbeddingOptions, /) -> list[int]: ...
+    @staticmethod
+    def from_sample(
+        metric: Metric,
+        sample: PreparedShapes,
+        count: int,
+        options: EmbeddingOptions,
+        execution: Execution,
+        /,
+    ) -> NystromEmbedding: ...
     def prepare(self, shapes: Shapes, execution: Execution, /) -> PreparedShapes: ...
     def transform(self, shapes: PreparedShapes, execution: Execution, /) -> FloatArray: ...
     metric: Metric
@@ -47,11 +67,25 @@ def fit_transform(
 ) -> tuple[NystromEmbedding, FloatArray]: ...
 
 class Labels:
-    def __init__(self, texts: Sequence[str], type: int, /) -> None: ...
+    def __init__(self, texts: Sequence[str | bytes], type: int, /) -> None: ...
     texts: list[str]
     type: int
 
+_Metadata: TypeAlias = list[tuple[str, Labels]]
+
+class SearchOptions:
+    def __init__(
+        self,
+        rerank: int,
+        diffusion: bool,
+        where: NDArray[np.bool_],
+        within: float,
+        partial: bool,
+        /,
+    ) -> None: ...
+
 class ShapeIndex:
+    ALL: ClassVar[int]
     @overload
     def __init__(self, embedding: NystromEmbedding, /) -> None: ...
     @overload
@@ -62,22 +96,39 @@ class ShapeIndex:
         labels: Labels,
         options: EmbeddingOptions,
         execution: Execution,
+        metadata: _Metadata,
         /,
     ) -> None: ...
-    def add(self, shapes: Shapes, labels: Labels, execution: Execution, /) -> None: ...
+    def add(
+        self, shapes: Shapes, labels: Labels, execution: Execution, metadata: _Metadata, /
+    ) -> None: ...
     def append(
         self,
         shapes: PreparedShapes,
         coordinates: FloatArray,
         names: Sequence[str],
         labels: Labels,
+        metadata: _Metadata,
         /,
     ) -> None: ...
+    def remove(self, indices: Sequence[int], /) -> None: ...
     def search(
-        self, queries: Shapes, k: int, rerank: int, diffusion: bool, execution: Execution, /
+        self, queries: Shapes, k: int, options: SearchOptions, execution: Execution, /
     ) -> tuple[FloatArray, IntArray]: ...
+    def search_stored(
+        self, queries: Sequence[int], k: int, options: SearchOptions, execution: Execution, /
+    ) -> tuple[FloatArray, IntArray]: ...
+    def find(self, names: Sequence[str], execution: Execution, /) -> list[list[int]]: ...
+    def where(
+        self, column: str, values: Sequence[str], execution: Execution, /
+    ) -> NDArray[np.bool_]: ...
+    def refitted(self, options: EmbeddingOptions, execution: Execution, /) -> ShapeIndex: ...
     def __len__(self) -> int: ...
+    next_index: int
+    is_outgrown: bool
     embedding: NystromEmbedding
+    def removed(self) -> list[int]: ...
     def shape(self, index: int, /) -> Shape: ...
-    def labels(self) -> Labels: ...
     def names(self) -> list[str]: ...
+    def labels(self, indices: Sequence[int] = ..., /) -> Labels: ...
+    def metadata(self, indices: Sequence[int] = ..., /) -> _Metadata: ...

@@ -21,7 +21,7 @@ from shapemetric.support.arrays import Collection, FloatArray
 # Imported on use: scikit-learn is slow to load, and a worker of a matrix has no need of it.
 if TYPE_CHECKING:
     from shapemetric.estimators.embedding import NystromEmbedding
-    from shapemetric.estimators.index import ShapeIndex
+    from shapemetric.estimators.index import Rows, ShapeIndex
 
 
 def transform(
@@ -59,6 +59,16 @@ def fit(
         return index.fit(X, y)
     with workers_of(client, None) as workers:
         return index.fit_elsewhere(X, y, partial(_embed, workers))
+
+
+def fit_in_batches(
+    index: "ShapeIndex", X: "Rows", *, client: ClientOrAddress = None
+) -> "ShapeIndex":
+    """``fit``, for a collection that gives its rows on request and need not fit in memory twice."""
+    if client is None:
+        return index.fit_in_batches(X)
+    with workers_of(client, None) as workers:
+        return index.fit_in_batches(X, partial(_embed, workers))
 
 
 def add(

@@ -42,14 +42,17 @@ class EmbeddingEstimator(ShapeEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _options(self, X: Collection) -> _core.search.EmbeddingOptions:
-        """The parameters, checked, with the origin of ``X``."""
+    def _options(
+        self, origin: Origin, *, for_search: bool = False
+    ) -> _core.search.EmbeddingOptions:
+        """The parameters, checked."""
         return _core.search.EmbeddingOptions(
             as_integer(self.n_references, "n_references", 1),
             0 if self.n_components is None else as_integer(self.n_components, "n_components", 1),
             as_seed(self.random_state),
             as_flag(self.rough, "rough"),
-            Origin.of(X, self.metric.kind).to_json(),
+            origin.to_json(),
+            for_search,
         )
 
     @classmethod
@@ -137,7 +140,7 @@ class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
     def fit(self, X: Collection, y: object = None) -> Self:
         """Choose the references from ``X``. ``y`` is ignored."""
         X = arranged(self.metric, X)
-        options = self._options(X)
+        options = self._options(Origin.of(X, self.metric.kind))
         with execution(self.n_jobs, self.progress, "references") as run:
             prepared = self.metric.core.prepare(self.metric.pack(X), run)
             return self._adopt(
@@ -153,7 +156,7 @@ class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
     def fit_transform(self, X: Collection, y: object = None) -> FloatArray:
         """``fit`` and then ``transform``, computing no distance twice."""
         X = arranged(self.metric, X)
-        options = self._options(X)
+        options = self._options(Origin.of(X, self.metric.kind))
         with execution(self.n_jobs, self.progress, "embedding") as run:
             native, coordinates = _core.search.fit_transform(
                 self.metric.core, self.metric.pack(X), options, run

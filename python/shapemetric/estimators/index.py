@@ -1,31 +1,48 @@
 """Fast search for the nearest shapes of a large collection."""
 
-from collections.abc import Callable
-from typing import Any, Literal, Self, TypeAlias
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
-from shapemetric.estimators import index_labels
+from shapemetric.estimators import index_columns
 from shapemetric.estimators.base import arranged
 from shapemetric.estimators.embedding import EmbeddingEstimator, NystromEmbedding
 from shapemetric.shapes import Shapes
+from shapemetric.shapes.columns import Columns
+from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_flag, as_integer
 from shapemetric.support.execution import execution
+from shapemetric.support.files import FilePath, naming
+from shapemetric.support.wording import listing
 
 __all__ = ["ShapeIndex"]
 
 #: Computes the coordinates of prepared shapes somewhere else, as ``embed_prepared`` would.
 Embed: TypeAlias = Callable[[NystromEmbedding, _core.PreparedShapes], FloatArray]
 
+#: How many shapes ``fit_in_batches`` holds beside the index.
+BATCH_SIZE = 10_000
+
+
+class Rows(Protocol):
+    """A collection that gives any of its rows on request."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: slice | Sequence[int], /) -> Shapes: ...
+
 
 class ShapeIndex(EmbeddingEstimator):
     """Finds candidates in a Nyström embedding and re-ranks them under the exact metric.
 
-    The parameters are those of ``NystromEmbedding``. Any number of threads may search and add at
-    once: a search sees all of an ``add`` or none of it.
+    The parameters are those of ``NystromEmbedding``. Shapes are numbered from 0 as they are added,
+    and keep that index when others are removed. ``len`` counts those that remain. Any number of
+    threads may search, add and remove at once: a search sees all of a change or none of it.
 
     Attributes
     ----------
@@ -33,6 +50,12 @@ class ShapeIndex(EmbeddingEstimator):
         The name of each shape; its index as text where it came without one.
     labels_
         An array of the shapes' labels, or None if none has one.
+    metadata_
+        A dict of arrays: the metadata and the sources of the ``Shapes`` that were indexed. Like
+        ``names_`` and ``labels_``, each has a place for every index, which is blank once the
+        shape is removed.
+    removed_
+        The indices of the removed shapes.
     embedding_
         The fitted ``NystromEmbedding``.
 
@@ -47,126 +70,319 @@ class ShapeIndex(EmbeddingEstimator):
     """
 
     _native: _core.search.ShapeIndex
-    _columns: dict[str, tuple[int, Any]]
+    _columns: dict[str, tuple[object, Any]]
 
     def fit(self, X: Collection, y: ArrayLike | None = None) -> Self:
         """Choose the references from ``X`` and index it.
 
-        ``y`` holds the labels; ``Shapes`` bring their own, and their names.
+        ``y`` holds the labels; ``Shapes`` bring their own, with their names and metadata.
         """
         X = arranged(self.metric, X)
-        options = self._options(X)
+        options = self._options(Origin.of(X, self.metric.kind), for_search=True)
         packed = self.metric.pack(X)
-        labels = index_labels.to_core(X, y, len(packed))
+        labels = index_columns.labels_to_core(X, y, len(packed))
+        metadata = index_columns.metadata_to_core(X)
         with execution(self.n_jobs, self.progress, "index") as run:
-            native = _core.search.ShapeIndex(self.metric.core, packed, labels, options, run)
+            core = self.metric.core
+            native = _core.search.ShapeIndex(core, packed, labels, options, run, metadata)
         return self._adopt(native)
 
     def add(self, X: Collection, y: ArrayLike | None = None) -> Self:
-        """Give ``X`` the next indices. The references stay, so fit on typical shapes."""
-        packed = self._pack(X)
-        with execution(self.n_jobs, self.progress, "index") as run:
-            self._native.add(packed, index_labels.to_core(X, y, len(packed)), run)
+        """Give ``X``, with the labels ``y`` or its own, the next indices. The references stay.
+
+        Warns of names that the index already holds, and if it has outgrown its references.
+        """
+        return self.add_elsewhere(X, y, None)
+
+    def remove(self, indices: ArrayLike) -> Self:
+        """Take shapes out, by their ``indices`` or their names. The others keep their indices.
+
+        A name removes every shape that has it. One that is not there raises ``ValueError``, and
+        nothing is removed. ``save(path, compact=True)`` gives the space back.
+        """
+        check_is_fitted(self)
+        given = np.ravel(np.asarray(indices, dtype=object)).tolist()
+        if _are_names(given):
+            found = self._find(given)
+            if shared := [name for name, rows in found.items() if len(rows) > 1]:
+                message = f"several shapes are named {listing(shared)}, and all are removed"
+                warnings.warn(message, stacklevel=2)
+            given = [row for rows in found.values() for row in rows]
+        self._native.remove(self._in_use(given))
         return self
+
+    def refit(self) -> Self:
+        """Choose new references from the stored shapes, by the current parameters.
+
+        Every shape keeps its index. This takes as long as a fit, and holds the shapes in memory.
+        No other thread may add or remove meanwhile.
+        """
+        check_is_fitted(self)
+        if self.metric != self.metric_:
+            raise ValueError("refit cannot change the metric, which prepared the stored shapes")
+        options = self._options(self.origin_, for_search=True)
+        with execution(self.n_jobs, self.progress, "index") as run:
+            native = self._native.refitted(options, run)
+        return self._adopt(native)
 
     def search(
         self,
-        queries: Collection,
-        k: int = 10,
+        queries: Collection | Sequence[str],
+        k: int | None = None,
         *,
         rerank: int | Literal["auto"] = "auto",
         diffusion: bool = False,
+        where: ArrayLike | Mapping[str, Any] | None = None,
+        within: float | None = None,
+        partial: bool = False,
     ) -> tuple[FloatArray, IntArray]:
-        """The ``k`` nearest shapes to each query.
+        """The nearest shapes to each query.
 
         Parameters
         ----------
         queries
-            A collection of shapes; one shape is ``[shape]``.
+            A collection of shapes, or a list of the names of stored ones. One shape is ``[shape]``.
         k
-            If the index holds fewer shapes, the rows end in index -1 at distance infinity.
+            The most hits per query. By default 10, or with ``within`` all of them.
         rerank
             How many candidates to compare under the exact metric, and never fewer than ``k``.
-            "auto" is at least 50 and grows with ``k`` and the collection. With 0 none is, and
-            the distances are the embedding's estimates.
+            "auto" is at least 50 and grows with ``k`` and the collection. With 0 none is, and the
+            distances are the embedding's, which are well below the metric's for near curves.
         diffusion
             Rank by diffusion over the collection's neighbour graph, which follows chains of
             similar shapes. The distances are still the metric's, so they no longer ascend.
+        where
+            Search only some shapes: a boolean for each index, or ``{column: value or list}``,
+            all of which must hold. A column is one of ``metadata_``, "label" or "name".
+        within
+            Return only hits at most this far away.
+        partial
+            The queries are open fragments of closed outlines. Each is compared with every shape.
 
         Returns
         -------
         distances, indices
-            Each (len(queries), k), best first.
+            Each (len(queries), k), best first. A row with fewer hits ends in index -1 at distance
+            infinity. A shape that cannot be compared with the query comes last, at infinity.
         """
+        check_is_fitted(self)
         if isinstance(rerank, str) and rerank != "auto":
             raise ValueError(f'rerank must be "auto" or an integer, not {rerank!r}')
-        count = -1 if isinstance(rerank, str) else as_integer(rerank, "rerank", 0)
-        k, diffusion = as_integer(k, "k", 1), as_flag(diffusion, "diffusion")
-        packed = self._pack(queries)
+        if within is not None and (isinstance(within, bool) or not isinstance(within, Real)):
+            raise ValueError(f"within must be a distance, not {within!r}")
+        by_default = 10 if within is None else _core.search.ShapeIndex.ALL
+        k, partial = by_default if k is None else as_integer(k, "k", 1), as_flag(partial, "partial")
+        options = _core.search.SearchOptions(
+            -1 if isinstance(rerank, str) else as_integer(rerank, "rerank", 0),
+            as_flag(diffusion, "diffusion"),
+            self._mask(where),
+            np.inf if within is None else float(within),
+            partial,
+        )
         with execution(self.n_jobs, self.progress, "search") as run:
-            return self._native.search(packed, k, count, diffusion, run)
+            if _are_names(queries):
+                return self._native.search_stored(self.find(queries), k, options, run)  # type: ignore[arg-type]
+            # A fragment is not of the collection's kind, and may have been read as either.
+            packed = self.metric_.pack(queries if partial else self.admit(queries))
+            return self._native.search(packed, k, options, run)
+
+    def find(self, names: Iterable[str]) -> list[int]:
+        """The index of each of the ``names``. Each must belong to exactly one shape."""
+        check_is_fitted(self)
+        wanted = [names] if isinstance(names, str) else list(map(str, names))
+        found = self._find(wanted)
+        for name, rows in found.items():
+            if len(rows) > 1:
+                raise ValueError(f"{len(rows)} shapes are named '{name}': {listing(rows)}")
+        return [found[name][0] for name in wanted]
 
     def get_shapes(self, indices: ArrayLike) -> Shapes:
         """Stored shapes as the metric compares them: normalised, and resampled if they are curves.
 
-        They keep their pose, names and labels.
+        They keep their pose, names, labels and metadata. Unlike ``names_`` and ``metadata_``, this
+        reads nothing but the shapes at ``indices``.
         """
         check_is_fitted(self)
-        rows = [as_integer(i, "an index", 0, len(self) - 1) for i in np.ravel(indices)]
+        rows = self._in_use(np.ravel(indices))
         stored = [self._native.shape(i) for i in rows]
-        labels, same_points = self.labels_, self.metric_.kind == "landmarks"
+        columns = index_columns.metadata_from_core(self._native.metadata(rows))
+        sources = {name: columns.pop(name) for name in index_columns.SOURCES if name in columns}
+        same_points = self.metric_.kind == "landmarks"
         return Shapes(
             [self.metric_.unpack_one(shape) for shape in stored],
             names=[shape.name or str(i) for i, shape in zip(rows, stored, strict=True)],
-            labels=None if labels is None else labels[rows],
+            labels=index_columns.labels_from_core(self._native.labels(rows)),
+            metadata=columns,
+            sources=sources,
             kind=self.kind_,
             point_names=self.point_names_ if same_points else None,
             links=self.links_ if same_points else None,
         )
+
+    def save(self, path: FilePath, *, compact: bool = False) -> None:
+        """Write the index to ``path``. A failure or a kill leaves the old index there, or the new.
+
+        To a file that it was loaded from or saved to, only the changes since then are appended,
+        unless ``compact`` asks for a new file without the removed shapes. If another writer has
+        changed that file in between, ``ValueError`` is raised and the file is left alone.
+        """
+        if not as_flag(compact, "compact"):
+            return super().save(path)
+        check_is_fitted(self)
+        with naming(path) as file, execution() as run:
+            return _core.storage.save_compact(file, self._native, run)
 
     def __len__(self) -> int:
         return len(self._native) if self.__sklearn_is_fitted__() else 0
 
     @property
     def names_(self) -> list[str]:
-        names: list[str] = self._column(
-            "names", lambda: [name or str(i) for i, name in enumerate(self._native.names())]
-        )
+        def fetch() -> list[str]:
+            names, removed = self._native.names(), set(self._native.removed())
+            return [name or ("" if i in removed else str(i)) for i, name in enumerate(names)]
+
+        names: list[str] = self._column("names", fetch)
         return names
 
     @property
     def labels_(self) -> NDArray[Any] | None:
         labels: NDArray[Any] | None = self._column(
-            "labels", lambda: index_labels.from_core(self._native.labels())
+            "labels", lambda: index_columns.labels_from_core(self._native.labels())
         )
         return labels
 
-    def _column(self, name: str, fetch: Callable[[], Any]) -> Any:
-        """``fetch()``, kept until the index grows."""
+    @property
+    def metadata_(self) -> Columns:
+        metadata: Columns = self._column(
+            "metadata", lambda: index_columns.metadata_from_core(self._native.metadata())
+        )
+        return metadata
+
+    @property
+    def removed_(self) -> IntArray:
         check_is_fitted(self)
-        size = len(self)
+        return np.array(self._native.removed(), dtype=np.int64)
+
+    def _column(self, name: str, fetch: Callable[[], Any]) -> Any:
+        """``fetch()``, kept until the index changes."""
+        check_is_fitted(self)
+        state = self._native.next_index, len(self)
         known = self._columns.get(name)
-        if known is None or known[0] != size:
-            known = self._columns[name] = size, fetch()
+        if known is None or known[0] != state:
+            known = self._columns[name] = state, fetch()
         return known[1]
 
-    def _pack(self, X: Collection) -> _core.Shapes:
+    def _in_use(self, indices: Iterable[Any]) -> list[int]:
+        rows = [as_integer(i, "an index", 0, self._native.next_index - 1) for i in indices]
+        if gone := sorted(self._column("removed", lambda: set(self._native.removed())) & set(rows)):
+            raise ValueError(f"shape {gone[0]} has been removed")
+        return rows
+
+    def _find(self, names: list[str]) -> dict[str, list[int]]:
+        with execution() as run:
+            found = dict(zip(names, self._native.find(names, run), strict=True))
+        if unknown := [name for name, rows in found.items() if not rows]:
+            raise ValueError(f"the index has no shape named {listing(unknown)}")
+        return found
+
+    def _mask(self, where: ArrayLike | Mapping[str, Any] | None) -> NDArray[np.bool_]:
+        """Empty where every shape is searched."""
+        count = self._native.next_index
+        if where is None:
+            return np.empty(0, bool)
+        if not isinstance(where, Mapping):
+            mask = np.asarray(where)
+            if mask.dtype != bool or mask.shape != (count,):
+                raise ValueError(
+                    f"where must be {{column: value}}, or a boolean for each of the {count} places "
+                    f"in names_, not {mask.dtype} {mask.shape}"
+                )
+            return np.ascontiguousarray(mask)
+        columns = dict([("label", self._native.labels([])), *self._native.metadata([])])
+        mask = np.ones(count, bool)
+        for name, values in where.items():
+            texts = index_columns.spellings(values, columns[name].type if name in columns else 0)
+            with execution() as run:
+                matches = self._native.where(str(name), texts, run)[:count]
+            if not matches.any():
+                warnings.warn(f"no shape has {listing(texts)} as its {name}", stacklevel=3)
+            mask &= matches
+        return mask
+
+    # For the library's own layers. Given ``embed``, the coordinates come from there.
+
+    def fit_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed | None) -> Self:
+        """``fit``."""
+        if embed is None:
+            return self.fit(X, y)
+        X = arranged(self.metric, X)
+        options = self._options(Origin.of(X, self.metric.kind), for_search=True)
+        with execution(self.n_jobs, self.progress, "references") as run:
+            prepared = self.metric.core.prepare(self.metric.pack(X), run)
+            embedding = _core.search.NystromEmbedding(self.metric.core, prepared, options, run)
+        del prepared
+        return self._fill(embedding, [X], y, embed)
+
+    def fit_in_batches(self, X: Rows, embed: Embed | None = None) -> Self:
+        """``fit(X[:])``, without ever asking for more than a batch of ``X``."""
+        if len(X) <= BATCH_SIZE:
+            return self.fit_elsewhere(X[:], None, embed)
+        origin = Origin.of(arranged(self.metric, X[:1]), self.metric.kind)
+        options = self._options(origin, for_search=True)
+        core, embedding_type = self.metric.core, _core.search.NystromEmbedding
+        sample = self.metric.pack(X[embedding_type.sample_of(len(X), options)])
+        with execution(self.n_jobs, self.progress, "references") as run:
+            embedding = embedding_type.from_sample(
+                core, core.prepare(sample, run), len(X), options, run
+            )
+        batches = (X[start : start + BATCH_SIZE] for start in range(0, len(X), BATCH_SIZE))
+        return self._fill(embedding, batches, None, embed)
+
+    def add_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed | None) -> Self:
+        """``add``."""
         X = self.admit(X)
-        return self.metric_.pack(X)
-
-    def fit_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
-        """``fit``, with the coordinates from ``embed``."""
-        shapes = arranged(self.metric, X)
-        embedding = NystromEmbedding(**self.get_params(deep=False)).fit(shapes)
-        native = _core.search.ShapeIndex(embedding._native)
-        _append(native, embedding, shapes, y, embed)
-        return self._adopt(native)
-
-    def add_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed) -> Self:
-        """``add``, with the coordinates from ``embed``."""
-        check_is_fitted(self)
-        _append(self._native, self.embedding_, X, y, embed)
+        names = [str(name) for name in getattr(X, "names", ())]
+        with execution() as run:
+            found = self._native.find(names, run) if names else []
+        self._append(X, y, embed)
+        if known := [name for name, rows in zip(names, found, strict=True) if rows]:
+            message = f"the index already had shapes named {listing(known)}, and now has both"
+            warnings.warn(message, stacklevel=3)
+        self.warn_if_outgrown()
         return self
+
+    def warn_if_outgrown(self) -> None:
+        if self._native.is_outgrown:
+            warnings.warn(
+                f"the index was fitted on only {len(self.embedding_.reference_indices_)} shapes "
+                "and has outgrown them, so a search will miss some of the nearest; call refit(), "
+                "or run `shapemetric compact INDEX --refit`",
+                stacklevel=4,
+            )
+
+    def _fill(
+        self,
+        embedding: _core.search.NystromEmbedding,
+        batches: Iterable[Collection],
+        y: ArrayLike | None,
+        embed: Embed | None,
+    ) -> Self:
+        """Become an index of the ``batches``, or stay as it was if one of them fails."""
+        fresh = ShapeIndex(**self.get_params(deep=False))._adopt(_core.search.ShapeIndex(embedding))
+        for batch in batches:
+            fresh._append(fresh.admit(batch), y, embed)
+        return self._adopt(fresh._native)
+
+    def _append(self, X: Collection, y: ArrayLike | None, embed: Embed | None) -> None:
+        packed = self.metric_.pack(X)
+        labels = index_columns.labels_to_core(X, y, len(packed))
+        metadata = index_columns.metadata_to_core(X)
+        if embed is None:
+            with execution(self.n_jobs, self.progress, "index") as run:
+                self._native.add(packed, labels, run, metadata)
+        elif len(packed):
+            prepared, names = self.embedding_.prepare(X), list(map(str, getattr(X, "names", ())))
+            self._native.append(prepared, embed(self.embedding_, prepared), names, labels, metadata)
 
     def _adopt(self, native: _core.search.ShapeIndex) -> Self:
         self.embedding_ = NystromEmbedding(**self.get_params(deep=False))._adopt(native.embedding)
@@ -193,15 +409,7 @@ class ShapeIndex(EmbeddingEstimator):
         return cls._like(native.embedding)._adopt(native)
 
 
-def _append(
-    native: _core.search.ShapeIndex,
-    embedding: NystromEmbedding,
-    X: Collection,
-    y: ArrayLike | None,
-    embed: Embed,
-) -> None:
-    prepared = embedding.prepare(X)
-    labels = index_labels.to_core(X, y, len(prepared))
-    names = [str(name) for name in getattr(X, "names", ())]
-    if len(prepared):
-        native.append(prepared, embed(embedding, prepared), names, labels)
+def _are_names(values: object) -> bool:
+    if not isinstance(values, list | tuple | np.ndarray) or getattr(values, "ndim", 1) != 1:
+        return False
+    return len(values) > 0 and all(isinstance(value, str) for value in values)

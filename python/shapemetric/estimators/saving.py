@@ -5,6 +5,7 @@ from typing import Any
 
 from shapemetric import _core
 from shapemetric.metrics.base import Metric
+from shapemetric.support.arrays import as_flag
 from shapemetric.support.execution import execution
 from shapemetric.support.files import FilePath, naming
 
@@ -21,11 +22,20 @@ _MODULES = {
 }
 
 
-def load(path: FilePath) -> Any:
+def load(path: FilePath, *, mmap: bool = False) -> Any:
     """The index, embedding, metric or fitted model that ``save`` wrote to ``path``.
 
     Files hold only numbers and text, never code. One that is damaged, or was written in a newer
     format, raises ``ValueError``.
+
+    Parameters
+    ----------
+    path
+        The file.
+    mmap
+        Leave an index's shapes in the file, and read each when it is needed. The answers are the
+        same. Damage is then found when its part of the file is read, which may be during a search.
+        Anything but an index, and a file of version 0.1, is loaded whole.
 
     Examples
     --------
@@ -36,8 +46,9 @@ def load(path: FilePath) -> Any:
     ...     load(f"{folder}/my.metric").resolution
     40
     """
+    read = _core.storage.open_file if as_flag(mmap, "mmap") else _core.storage.read_file
     with naming(path) as file, execution() as run:
-        record = _core.storage.read_file(file, run)
+        record = read(file, run)
         if record.kind == "Metric":
             metric = Metric.from_core(record.take_metric("metric"))
             record.refuse_unknown("")

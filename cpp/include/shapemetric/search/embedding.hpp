@@ -26,10 +26,14 @@ struct EmbeddingOptions {
   /// Any text, saved with the embedding. Python keeps here, as JSON, the shapes' kind, their
   /// landmarks' names and the options that they were read with.
   std::string origin = {};
+  /// The coordinates only choose the candidates of a search. Metric::reference_distance is then
+  /// good enough, and a shape that can be compared with no reference lies at the origin.
+  bool for_search = false;
 };
 
 /// A NystromProjection over references chosen from a collection. They are drawn as in k-means++,
 /// from a sample of at most max(2048, 2 x references) shapes, so fitting takes a bounded time.
+/// Where a shape and a reference have no distance, the way through another reference stands in.
 /// Immutable, and safe from many threads. Bad shapes and options throw std::invalid_argument.
 class NystromEmbedding {
  public:
@@ -47,6 +51,13 @@ class NystromEmbedding {
   /// From the parts of a fitted embedding, which must fit each other.
   NystromEmbedding(const Metric& metric, const EmbeddingOptions& options, PreparedShapes references,
                    std::vector<std::int64_t> reference_indices, NystromProjection projection);
+
+  /// The places of the only shapes that a fit on `count` shapes looks at, ascending.
+  static std::vector<Index> sample_of(Index count, const EmbeddingOptions& options);
+  /// What a fit on all `count` shapes gives, from those of sample_of alone.
+  static NystromEmbedding from_sample(const Metric& metric, const PreparedShapes& sample,
+                                      Index count, const EmbeddingOptions& options,
+                                      const Execution& execution = {});
 
   /// (shapes.size(), components()). A shape's row does not depend on the other shapes, to the bit.
   [[nodiscard]] Matrix transform(const Shapes& shapes, const Execution& execution = {}) const;
@@ -69,7 +80,17 @@ class NystromEmbedding {
   [[nodiscard]] Index components() const { return projection_.weights.cols(); }
 
  private:
+  NystromEmbedding(const Metric& metric, const EmbeddingOptions& options,
+                   const PreparedShapes& like);
+
+  /// Returns the distances, (references, sample), of the shapes of sample_of(count).
+  Matrix fit(Index count, const std::function<PreparedView(Index position)>& sampled,
+             const Execution& execution);
+  [[nodiscard]] bool takes_shortcuts() const;
+  /// Infinity for a pair that has no distance.
   [[nodiscard]] double distance(PreparedView a, PreparedView b) const;
+  [[nodiscard]] Vector with_gaps_filled(const Vector& distances) const;
+  [[nodiscard]] Vector project(const Vector& distances, Index shape) const;
   void embed(const PreparedShapes& shapes, const std::vector<Index>& which, const Receiver& receive,
              const Execution& execution) const;
 

@@ -1,6 +1,7 @@
 // Fast search for the nearest shapes of a large collection.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -14,7 +15,8 @@ namespace shapemetric {
 
 namespace search {
 class Entries;
-}
+class SavedCopies;
+}  // namespace search
 
 /// One label a shape, or none at all. A shape without a label has the empty text.
 struct Labels {
@@ -29,6 +31,9 @@ struct Labels {
       : texts(std::move(label_texts)), type(label_type) {}
 };
 
+/// Named columns with one value per shape, each held as labels are.
+using Metadata = std::vector<std::pair<std::string, Labels>>;
+
 /// Shapes that are ready to join an index, wherever they were prepared and embedded.
 struct IndexChunk {
   PreparedShapes shapes;
@@ -37,63 +42,121 @@ struct IndexChunk {
   /// One a shape, or none at all.
   std::vector<std::string> names;
   Labels labels;
+  Metadata metadata = {};
 };
 
 struct SearchOptions {
   static constexpr Index kAuto = -1;
 
   /// How many of the embedding's nearest are compared under the exact metric; never fewer than k.
-  /// With 0 none is, and the distances returned are the embedding's estimates. kAuto takes at least
-  /// 50, more as k and the collection grow, and more where near shapes keep turning up late.
+  /// With 0 none is, and the distances returned are the embedding's, which are lower than the
+  /// metric's. kAuto takes at least 50, more as k and the collection grow, and more where near
+  /// shapes keep turning up late.
   Index rerank = kAuto;
   /// Ranks by diffusion from the query over the collection's neighbour graph. The distances
   /// returned are still the metric's, so they no longer ascend.
   bool diffusion = false;
+  /// Unless it is empty, only shapes i with where[i] are searched. See ShapeIndex::where.
+  std::vector<bool> where = {};
+  /// Only hits at most this far from the query are returned.
+  double within = std::numeric_limits<double>::infinity();
+  /// The queries are fragments, and each is compared with every shape by Metric::part_distance.
+  bool partial = false;
 };
 
 /// Finds candidates in a NystromEmbedding and re-ranks them under the exact metric.
 ///
-/// Every method is safe from many threads, add() included: a search sees all of an add() or none of
-/// it, and neither waits for the other. Copies share their storage, and then grow apart.
+/// Shapes are numbered from 0 in the order that they were added. A shape keeps its index for good,
+/// and that of a removed shape is never used again.
+///
+/// Every method is safe from many threads: a search sees all of an add() or remove() or none of it,
+/// and neither waits for the other. Copies share their storage, and then grow apart.
 /// Bad input throws std::invalid_argument and leaves the index as it was.
 class ShapeIndex {
  public:
-  /// Fits the embedding on `shapes` and adds them. Shape::name is kept.
+  /// As k: every hit that SearchOptions::within allows. The result is as wide as its longest row.
+  static constexpr Index kAll = std::numeric_limits<Index>::max();
+
+  /// Fits the embedding on `shapes`, with EmbeddingOptions::for_search, and adds them.
+  /// Shape::name is kept.
   ShapeIndex(const Metric& metric, const Shapes& shapes, const Labels& labels = {},
-             const EmbeddingOptions& options = {}, const Execution& execution = {});
+             const EmbeddingOptions& options = {}, const Execution& execution = {},
+             const Metadata& metadata = {});
   /// An index of no shapes yet.
   explicit ShapeIndex(NystromEmbedding embedding);
   ShapeIndex(const ShapeIndex& other);
   ShapeIndex& operator=(const ShapeIndex&) = delete;
 
   /// The shapes take the next indices. The references stay as they are.
-  void add(const Shapes& shapes, const Labels& labels = {}, const Execution& execution = {});
+  void add(const Shapes& shapes, const Labels& labels = {}, const Execution& execution = {},
+           const Metadata& metadata = {});
   void append(IndexChunk chunk);
+  /// Throws std::out_of_range, and removes nothing, if one of the indices is not in use.
+  void remove(const std::vector<Index>& indices);
 
+  /// A pair that has no distance is at infinity, and so comes last.
   [[nodiscard]] Neighbors search(const Shapes& queries, Index k = 10,
                                  const SearchOptions& options = {},
                                  const Execution& execution = {}) const;
+  /// The same, with some of the index's own shapes as the queries.
+  [[nodiscard]] Neighbors search_stored(const std::vector<Index>& queries, Index k = 10,
+                                        const SearchOptions& options = {},
+                                        const Execution& execution = {}) const;
 
+  /// For each name, the shapes that have it. A shape without a name goes by its index, as text.
+  [[nodiscard]] std::vector<std::vector<Index>> find(const std::vector<std::string>& names,
+                                                     const Execution& execution = {}) const;
+  /// Marks the shapes that have one of the `values` in a column of the metadata, or in "label" or
+  /// "name". Among numbers, "3" and "3.0" are the same value.
+  [[nodiscard]] std::vector<bool> where(const std::string& column,
+                                        const std::vector<std::string>& values,
+                                        const Execution& execution = {}) const;
+
+  /// Whether the index was fitted on fewer shapes than it wanted as references, and has since grown
+  /// so much that a search misses near shapes. refitted() mends that.
+  [[nodiscard]] bool is_outgrown() const;
+  /// The same shapes under the same indices, with references that are chosen anew from them.
+  [[nodiscard]] ShapeIndex refitted(const EmbeddingOptions& options,
+                                    const Execution& execution = {}) const;
+
+  /// The shapes that it holds, without those that were removed.
   [[nodiscard]] Index size() const;
+  /// The index that the next shape will take: size(), plus the number of removed shapes.
+  [[nodiscard]] Index next_index() const;
+  /// Ascending.
+  [[nodiscard]] std::vector<Index> removed() const;
   [[nodiscard]] const NystromEmbedding& embedding() const { return *embedding_; }
   [[nodiscard]] const Metric& metric() const { return embedding_->metric(); }
 
-  // These throw std::out_of_range unless 0 <= i < size().
+  // These throw std::out_of_range for an index that is not in use.
 
   /// The shape as the metric compares it: normalised, in its original pose, with its name.
   [[nodiscard]] Shape shape(Index i) const;
   [[nodiscard]] std::string name(Index i) const;
   [[nodiscard]] std::string label(Index i) const;
+  [[nodiscard]] Labels labels(const std::vector<Index>& indices) const;
+  [[nodiscard]] Metadata metadata(const std::vector<Index>& indices) const;
+
+  // These have next_index() values, which are empty for removed shapes. Types that differ within a
+  // column become text, or real if all are numbers.
+
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] Labels labels() const;
+  [[nodiscard]] Metadata metadata() const;
 
   /// All that the index holds at this moment, in order. Every chunk has its names and labels.
+  /// Shapes that were left in a file are read into memory.
   [[nodiscard]] std::vector<std::shared_ptr<const IndexChunk>> chunks() const;
-  /// The labels of all the shapes. Types that differ become text, or real if all are numbers.
-  [[nodiscard]] Labels labels() const;
+
+  // For storage.
+
+  ShapeIndex(NystromEmbedding embedding, search::Entries entries);
+  [[nodiscard]] std::shared_ptr<const search::Entries> entries() const;
+  [[nodiscard]] search::SavedCopies& saved_copies() const { return *saved_copies_; }
 
  private:
-  [[nodiscard]] std::shared_ptr<const search::Entries> entries() const;
-
   std::shared_ptr<const NystromEmbedding> embedding_;
+  std::shared_ptr<search::SavedCopies> saved_copies_;
   /// Never changed, only replaced; the mutex guards the pointer.
   std::shared_ptr<const search::Entries> entries_;
   mutable std::mutex mutex_;

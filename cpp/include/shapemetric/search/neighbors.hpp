@@ -17,7 +17,8 @@ struct Neighbors {
 
 /// The k shapes of `collection` nearest to each query, from every distance between the two.
 /// Memory grows with queries x k, not with the collection. Throws std::invalid_argument for k < 1,
-/// a result larger than memory, and shapes that cannot be compared.
+/// a result larger than memory, and shapes of different sizes. A pair that has no distance is at
+/// infinity, and so comes last.
 Neighbors nearest_neighbors(const Metric& metric, const Shapes& collection, const Shapes& queries,
                             Index k, const Execution& execution = {});
 Neighbors nearest_neighbors(const Metric& metric, const PreparedShapes& collection,

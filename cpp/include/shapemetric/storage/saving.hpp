@@ -19,8 +19,14 @@ namespace shapemetric {
 void save(const std::filesystem::path& path, const Metric& metric, const Execution& execution = {});
 void save(const std::filesystem::path& path, const NystromEmbedding& embedding,
           const Execution& execution = {});
+/// To a file that `index` was loaded from or saved to, only what it has added and removed since is
+/// appended. Writers take turns. If another has changed that file in between, this one throws
+/// std::invalid_argument, since saving would undo the change.
 void save(const std::filesystem::path& path, const ShapeIndex& index,
           const Execution& execution = {});
+/// save, but always writes the file anew, and so without the shapes that were removed.
+void save_compact(const std::filesystem::path& path, const ShapeIndex& index,
+                  const Execution& execution = {});
 
 /// A saved metric, or the metric of a saved embedding, index or model.
 std::shared_ptr<const Metric> load_metric(const std::filesystem::path& path,
@@ -28,6 +34,9 @@ std::shared_ptr<const Metric> load_metric(const std::filesystem::path& path,
 /// A saved embedding, or the embedding of a saved index.
 NystromEmbedding load_embedding(const std::filesystem::path& path, const Execution& execution = {});
 ShapeIndex load_index(const std::filesystem::path& path, const Execution& execution = {});
+/// load_index, but the shapes stay in the file, and each block is checked whenever it is read. Any
+/// later call may therefore find damage. A file of format 1 is loaded whole.
+ShapeIndex open_index(const std::filesystem::path& path, const Execution& execution = {});
 
 /// The same as fields, for files that hold more and for bytes in memory. `take` trusts nothing.
 namespace storage {
@@ -43,6 +52,9 @@ NystromEmbedding take_embedding(Record& record, const Execution& execution = {},
                                 const Metric* own_metric = nullptr);
 ShapeIndex take_index(Record& record, const Execution& execution = {},
                       const Metric* own_metric = nullptr);
+
+/// For open_file: the arrays that take_index can leave in the file.
+bool grows_with_index(const std::string& kind, const std::string& name);
 
 /// Refuses shapes that `metric` cannot have prepared, since its distance trusts them, and brings
 /// those of an older format `version` up to date.

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.inputs import add_input_options, spool_inputs
 from shapemetric.cli.options import (
     Subparsers,
     add_jobs_option,
@@ -18,7 +18,7 @@ def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "index",
         help="build an index of shapes for `search`",
-        description="Save the shapes, with their names and labels, as an index for "
+        description="Save the shapes, with their names, labels and metadata, as an index for "
         "`shapemetric search`.",
     )
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
@@ -42,7 +42,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric import distributed
+    from shapemetric.distributed.estimators import fit_in_batches
     from shapemetric.estimators.index import ShapeIndex
     from shapemetric.support.arrays import as_integer
 
@@ -53,8 +53,13 @@ def run(arguments: argparse.Namespace) -> None:
         "random_state": as_integer(arguments.seed, "--seed", 0, 2**63 - 1),
         "rough": arguments.rough,
     }
-    shapes = read_inputs(arguments.inputs, arguments)
-    index = ShapeIndex(metric_from(arguments, shapes, assume="outlines")).set_params(
-        **options, n_jobs=arguments.jobs, progress=show_progress()
-    )
-    distributed.fit(index, shapes, client=arguments.scheduler).save(arguments.output)
+    with spool_inputs(arguments.inputs, arguments) as spool:
+        # The metric follows from the kind of shapes, their sizes, and the look of the first.
+        outline = spool.outline
+        first = outline.with_points([*spool[:1], *list(outline)[1:]])
+        index = ShapeIndex(metric_from(arguments, first, assume="outlines")).set_params(
+            **options, n_jobs=arguments.jobs, progress=show_progress()
+        )
+        del first
+        fit_in_batches(index, spool, client=arguments.scheduler)
+    index.save(arguments.output)

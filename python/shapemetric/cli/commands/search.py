@@ -3,33 +3,69 @@
 import argparse
 import warnings
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
+from shapemetric.cli.catalogue import add_index_argument, open_index
 from shapemetric.cli.destinations import check_picture, save_picture
-from shapemetric.cli.inputs import add_input_options, read_inputs
-from shapemetric.cli.options import Subparsers, add_jobs_option, show_progress
+from shapemetric.cli.inputs import add_input_options, read_queries
+from shapemetric.cli.options import Subparsers, add_jobs_option
 from shapemetric.cli.output import write_csv
-from shapemetric.support.arrays import as_integer
+from shapemetric.support.arrays import FloatArray, IntArray, as_integer
+from shapemetric.support.wording import listing
+
+if TYPE_CHECKING:
+    from shapemetric.estimators.index import ShapeIndex
+    from shapemetric.shapes import Shapes
 
 _MOST_DRAWN = 20
+_HEADER = ["query", "rank", "name", "label", "distance"]
 
 
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "search",
         help="find the nearest shapes in an index",
-        description="Print query, rank, name, label and distance for each query's nearest shapes. "
-        "The metric is the one that the index was built with.",
+        description="Print query, rank, name, label and distance for each query's nearest shapes, "
+        "and then their metadata. The metric is the one that the index was built with.",
     )
-    parser.add_argument("index", type=Path, metavar="INDEX", help="written by `shapemetric index`")
-    parser.add_argument("queries", nargs="+", metavar="QUERY", help="files or folders of shapes")
-    parser.add_argument("-k", type=int, default=10, help="hits a query (10)")
+    add_index_argument(parser)
+    # Not nargs="*", which would refuse queries that follow a flag.
+    parser.add_argument(
+        "queries", nargs="+", metavar="QUERY", help="files or folders of shapes"
+    ).required = False
+    parser.add_argument(
+        "--name",
+        action="append",
+        dest="stored",
+        metavar="NAME",
+        help="a stored shape to use as a query instead; may be repeated",
+    )
+    parser.add_argument("-k", type=int, help="hits per query (10, or all with --within)")
+    parser.add_argument(
+        "--within", type=float, metavar="DISTANCE", help="only hits at most this far away"
+    )
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="search only such shapes; repeat it for more columns, or more values of one",
+    )
+    parser.add_argument(
+        "--partial", action="store_true", help="the queries are open fragments of the outlines"
+    )
+    parser.add_argument(
+        "--sources", action="store_true", help="also print each hit's file and its place there"
+    )
     parser.add_argument(
         "--rerank",
         type=count_or_auto,
         default="auto",
         metavar="N",
-        help="candidates to compare exactly (auto); 0 gives the embedding's estimates",
+        help="candidates to compare exactly (auto); 0 gives the embedding's distances, "
+        "which are lower than the metric's",
     )
     parser.add_argument(
         "--diffusion", action="store_true", help="rank by diffusion along chains of similar shapes"
@@ -46,45 +82,97 @@ def count_or_auto(text: str) -> int | Literal["auto"]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from shapemetric.estimators.index import ShapeIndex
-    from shapemetric.estimators.saving import load
-
+    if bool(arguments.queries) == bool(arguments.stored):
+        raise ValueError("give either files of queries or --name")
     if arguments.plot:
         check_picture(arguments.plot)
-    wanted = as_integer(arguments.k, "-k", 1)
+    k = None if arguments.k is None else as_integer(arguments.k, "-k", 1)
+    where = _conditions(arguments.where)
 
-    index = load(arguments.index)
-    if not isinstance(index, ShapeIndex):
-        raise ValueError(
-            f"{arguments.index} holds a {type(index).__name__}, not an index; "
-            "make one with `shapemetric index`"
-        )
-    index.set_params(n_jobs=arguments.jobs, progress=show_progress())
-    # Estimating missing landmarks reads this.
-    arguments.reflection = getattr(index.metric, "reflection", False)
-    queries = read_inputs(arguments.queries, arguments)
+    index = open_index(arguments)
+    index.warn_if_outgrown()
+    if arguments.stored:
+        queries = index.get_shapes(index.find(arguments.stored))
+    else:
+        queries = read_queries(arguments.queries, arguments, index)
     distances, indices = index.search(
-        queries,
-        max(1, min(wanted, len(index))),
+        arguments.stored or queries,
+        None if k is None else max(1, min(k, len(index))),
         rerank=arguments.rerank,
         diffusion=arguments.diffusion,
+        where=where or None,
+        within=arguments.within,
+        partial=arguments.partial,
     )
+    _warn_of_gaps(queries.names, distances, indices)
+    indices[np.isinf(distances)] = -1
+    width = (indices >= 0).sum(axis=1).max(initial=0)
+    distances, indices = distances[:, :width], indices[:, :width]
 
-    if arguments.plot:
-        from shapemetric import plot
+    if arguments.plot and width:
+        _draw(index, queries, distances, indices, arguments)
+    elif arguments.plot:
+        warnings.warn(f"there is no hit to draw, so {arguments.plot} is not written", stacklevel=1)
+    _write(index, queries.names, distances, indices, arguments)
 
-        if max(indices.shape) > _MOST_DRAWN:
-            message = f"the picture shows at most {_MOST_DRAWN} queries and {_MOST_DRAWN} hits each"
+
+def _conditions(flags: list[str]) -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for flag in flags:
+        column, equals, value = flag.partition("=")
+        if not equals or not column.strip():
+            raise ValueError(f"--where takes COLUMN=VALUE, not {flag!r}")
+        conditions.setdefault(column.strip(), []).append(value.strip())
+    return conditions
+
+
+def _warn_of_gaps(names: list[str], distances: FloatArray, indices: IntArray) -> None:
+    incomparable = (np.isinf(distances) & (indices >= 0)).sum(axis=1)
+    for name, count in zip(names, incomparable, strict=True):
+        if count:
+            message = f"'{name}' cannot be compared with {count} of its hits, which are left out"
             warnings.warn(message, stacklevel=1)
-        drawn = slice(_MOST_DRAWN)
-        results = distances[drawn, drawn], indices[drawn, drawn]
-        save_picture(plot.hits(index, queries[drawn], results=results), arguments.plot)
+    if unmatched := [names[row] for row in np.flatnonzero(np.isinf(distances).all(axis=1))]:
+        warnings.warn(f"no match for {listing(unmatched)}", stacklevel=1)
 
-    names, labels = index.names_, index.labels_
-    rows = (
-        (query, rank, names[hit], "" if labels is None else labels[hit], distance)
-        for query, hits, row in zip(queries.names, indices, distances, strict=True)
-        for rank, (hit, distance) in enumerate(zip(hits, row.tolist(), strict=True), start=1)
-        if hit >= 0
-    )
-    write_csv(["query", "rank", "name", "label", "distance"], rows, arguments.output)
+
+def _draw(
+    index: "ShapeIndex",
+    queries: "Shapes",
+    distances: FloatArray,
+    indices: IntArray,
+    arguments: argparse.Namespace,
+) -> None:
+    from shapemetric import plot
+
+    if max(indices.shape) > _MOST_DRAWN:
+        message = f"the picture shows at most {_MOST_DRAWN} queries and {_MOST_DRAWN} hits each"
+        warnings.warn(message, stacklevel=1)
+    drawn = slice(_MOST_DRAWN)
+    results = distances[drawn, drawn], indices[drawn, drawn]
+    picture = plot.hits(index, queries[drawn], results=results, partial=arguments.partial)
+    save_picture(picture, arguments.plot)
+
+
+def _write(
+    index: "ShapeIndex",
+    names: list[str],
+    distances: FloatArray,
+    indices: IntArray,
+    arguments: argparse.Namespace,
+) -> None:
+    queries, ranks = np.nonzero(indices >= 0)
+    distinct, places = np.unique(indices[queries, ranks], return_inverse=True)
+    hits = index.get_shapes(distinct)
+    extra = hits.metadata | (hits.sources if arguments.sources else {})
+    labels = np.full(len(hits), "") if hits.labels is None else hits.labels
+    columns: list[Any] = [
+        [names[query] for query in queries],
+        (ranks + 1).tolist(),
+        [hits.names[place] for place in places],
+        labels[places].tolist(),
+        distances[queries, ranks].tolist(),
+        *([v if v == v else "" for v in column[places].tolist()] for column in extra.values()),
+    ]
+    header = _HEADER + [f"hit_{name}" if name in _HEADER else name for name in extra]
+    write_csv(header, zip(*columns, strict=True), arguments.output)

@@ -1,0 +1,289 @@
+// An index as a file. The first record holds the embedding, and every record holds a change: some
+// shapes that take the next numbers, and the numbers of some that were removed.
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <stdexcept>
+#include <utility>
+
+#include "search/entries.hpp"
+#include "search/saved_copies.hpp"
+#include "storage/arrays.hpp"
+#include "storage/files.hpp"
+#include "storage/layout.hpp"
+
+namespace shapemetric {
+namespace storage {
+namespace {
+
+namespace fs = std::filesystem;
+using search::Column;
+using search::Entries;
+using search::SavedCopy;
+using search::Segment;
+
+constexpr const char* kKind = "ShapeIndex";
+// As a label type: no shape has a label.
+constexpr Index kNoLabels = -1;
+constexpr auto kLastType = static_cast<Index>(Labels::Type::boolean);
+
+// Rows that are read from the file, and checked, each time that they are needed.
+class FileSegment final : public Segment {
+ public:
+  FileSegment(Record& record, const NystromEmbedding& embedding, std::vector<Column> columns)
+      : metric_(embedding.metric().clone()),
+        shapes_(record.take_stored<double>(
+            "shapes", {-1, embedding.references().rows, embedding.references().dim})),
+        coordinates_(
+            record.take_stored<float>("coordinates", {shapes_.sizes[0], embedding.components()})),
+        columns_(std::move(columns)) {
+    std::vector<std::string> keys{search::kNames, search::kLabels};
+    for (const Column& column : columns_) {
+      if (column.key != search::kLabels) keys.push_back(column.key);
+    }
+    for (const std::string& key : keys) {
+      texts_.emplace(key, record.take_stored<std::string>(key, {shapes_.sizes[0]}));
+    }
+  }
+
+  [[nodiscard]] Index size() const override { return shapes_.sizes[0]; }
+
+  [[nodiscard]] PreparedView shape(Index row, std::vector<double>& buffer) const override {
+    const Index rows = shapes_.sizes[1], dim = shapes_.sizes[2];
+    shapes_.read({row * rows * dim, (row + 1) * rows * dim}, buffer);
+    const PreparedView shape(buffer.data(), rows, dim);
+    check_prepared(shape, *metric_);
+    return shape;
+  }
+
+  [[nodiscard]] const float* coordinates(Range rows, std::vector<float>& buffer) const override {
+    const Index components = coordinates_.sizes[1];
+    coordinates_.read({rows.begin * components, rows.end * components}, buffer);
+    check_finite<float>(buffer, "coordinates");
+    return buffer.data();
+  }
+
+  [[nodiscard]] std::vector<std::string> texts(const std::string& key, Range rows) const override {
+    std::vector<std::string> values(rows.size());
+    if (const auto found = texts_.find(key); found != texts_.end())
+      found->second.read(rows, values);
+    return values;
+  }
+
+  [[nodiscard]] std::vector<Column> columns() const override { return columns_; }
+
+ private:
+  std::shared_ptr<const Metric> metric_;
+  StoredArray shapes_, coordinates_;
+  std::vector<Column> columns_;
+  std::map<std::string, StoredArray> texts_;
+};
+
+// All that has happened to `entries` since they were as in `before`.
+void put_change(Writer& writer, const Entries& entries, const PreparedShapes& like,
+                const SavedCopy& before) {
+  const Index from = before.next_number;
+  Index count = 0;
+  entries.for_each([&](const Segment&, Range rows, Index) { count += rows.size(); }, from);
+
+  put_shapes(writer, "shapes", count, like, [&](const auto& emit) {
+    std::vector<double> buffer;
+    const auto each = [&](const Segment& segment, Range rows, Index) {
+      for (Index row = rows.begin; row < rows.end; ++row) emit(segment.shape(row, buffer));
+    };
+    entries.for_each(each, from);
+  });
+  writer.put_pieces<float>("coordinates", {count, entries.components()}, [&](const auto& emit) {
+    std::vector<float> buffer;
+    const auto each = [&](const Segment& segment, Range rows, Index) {
+      const auto size = static_cast<std::size_t>(rows.size() * entries.components());
+      emit({segment.coordinates(rows, buffer), size});
+    };
+    entries.for_each(each, from);
+  });
+  const auto put_texts = [&](const std::string& key) {
+    writer.put_pieces<std::string>(key, {count}, [&](const auto& emit) {
+      entries.for_each(
+          [&](const Segment& segment, Range rows, Index) { emit(segment.texts(key, rows)); }, from);
+    });
+  };
+  put_texts(search::kNames);
+  put_texts(search::kLabels);
+
+  Index label_type = kNoLabels;
+  std::vector<std::string> names;
+  std::vector<std::int64_t> types, removed;
+  for (const auto& [key, type] : entries.columns(from)) {
+    if (key == search::kLabels) {
+      label_type = static_cast<Index>(type);
+      continue;
+    }
+    put_texts(key);
+    names.push_back(key.substr(search::kMetadata.size()));
+    types.push_back(static_cast<Index>(type));
+  }
+  std::set_difference(entries.removed().begin(), entries.removed().end(), before.removed.begin(),
+                      before.removed.end(), std::back_inserter(removed));
+  writer.put_integer("label_type", label_type);
+  writer.put("column_names", {std::ssize(names)}, names.data(), std::ssize(names));
+  writer.put("column_types", {std::ssize(types)}, types.data(), std::ssize(types));
+  writer.put("removed", {std::ssize(removed)}, removed.data(), std::ssize(removed));
+}
+
+std::vector<Column> take_columns(Record& record) {
+  std::vector<Column> columns;
+  const Index label_type = record.take_integer("label_type", kNoLabels, kLastType);
+  if (label_type != kNoLabels)
+    columns.push_back({search::kLabels, static_cast<Labels::Type>(label_type)});
+  if (record.version == 1) return columns;
+  const auto names = record.take<std::string>("column_names", {-1});
+  const auto types = record.take<std::int64_t>("column_types", {std::ssize(names)});
+  for (std::size_t c = 0; c < names.size(); ++c) {
+    if (types[c] < 0 || types[c] > kLastType) damaged("'column_types' is out of range");
+    columns.push_back(
+        {std::string(search::kMetadata) + names[c], static_cast<Labels::Type>(types[c])});
+  }
+  return columns;
+}
+
+std::shared_ptr<const Segment> take_segment(Record& record, const NystromEmbedding& embedding,
+                                            const Execution& execution) {
+  const std::vector<Column> columns = take_columns(record);
+  if (record.stored.contains("shapes"))
+    return std::make_shared<FileSegment>(record, embedding, columns);
+  IndexChunk chunk;
+  chunk.shapes = take_shapes(record, "shapes", embedding.metric(), execution);
+  if (chunk.shapes.rows != embedding.references().rows ||
+      chunk.shapes.dim != embedding.references().dim) {
+    damaged("its shapes do not fit its references");
+  }
+  const Index n = chunk.shapes.size();
+  Sizes sizes{n, embedding.components()};
+  chunk.coordinates = take_numbers<float>(record, "coordinates", sizes, execution);
+  chunk.names = record.take<std::string>(search::kNames, {n});
+  chunk.labels.texts = record.take<std::string>(search::kLabels, {n});
+  for (const auto& [key, type] : columns) {
+    if (key == search::kLabels) {
+      chunk.labels.type = type;
+    } else {
+      chunk.metadata.emplace_back(key.substr(search::kMetadata.size()),
+                                  Labels(record.take<std::string>(key, {n}), type));
+    }
+  }
+  return search::in_memory(std::move(chunk));
+}
+
+Entries take_change(Record& record, const Entries& entries, const NystromEmbedding& embedding,
+                    const Execution& execution) {
+  const auto segment = take_segment(record, embedding, execution);
+  std::vector<std::int64_t> removed;
+  if (record.version > 1) removed = record.take<std::int64_t>("removed", {-1});
+  record.refuse_unknown();
+  // A shape that was added and removed within the change has a number, but no row.
+  const auto absent =
+      std::ranges::find_if(removed, [&](Index i) { return i >= entries.next_number(); });
+  const Index end = entries.next_number() + segment->size() + (removed.end() - absent);
+  const auto was_removed = [&](Index i) {
+    return std::ranges::binary_search(entries.removed(), i);
+  };
+  if (std::ranges::adjacent_find(removed, std::greater_equal()) != removed.end() ||
+      (!removed.empty() && (removed.front() < 0 || removed.back() >= end)) ||
+      std::ranges::any_of(removed, was_removed)) {
+    damaged("'removed' is out of range");
+  }
+  return entries.without({removed.begin(), absent})
+      .with(segment->size() > 0 ? segment : nullptr, {absent, removed.end()});
+}
+
+void put_whole(Writer& writer, const NystromEmbedding& embedding, const Entries& entries) {
+  put(writer, embedding);
+  put_change(writer, entries, embedding.references(), {});
+}
+
+void save_index(const fs::path& path, const ShapeIndex& index, bool compact,
+                const Execution& execution) {
+  check_saveable(index.metric());
+  const std::lock_guard lock(index.saved_copies().saving);
+  const std::shared_ptr<OpenFile> file = OpenFile::locked(path, execution);
+  const auto entries = index.entries();
+  const auto copies = index.saved_copies().all();
+  const auto known = copies.find(fs::weakly_canonical(fs::absolute(path)));
+  const SavedCopy before = known == copies.end() ? SavedCopy() : known->second;
+
+  FileState state;
+  if (known != copies.end() && fs::is_regular_file(path))
+    state = state_of(OpenFile(path), execution);
+  const bool changed =
+      entries->next_number() != before.next_number || entries->removed() != before.removed;
+  const bool as_left = state.records > 0 && state.fingerprint == before.fingerprint;
+  if (state.records > 0 && !as_left && (changed || before.was_loaded)) {
+    throw std::invalid_argument(
+        "another writer has changed the file since this index was loaded or saved, and saving "
+        "would undo that: load it again and repeat the change, or save to another file");
+  }
+  // A file with a second name, such as a backup's, must not change under that name.
+  if (file && as_left && changed && !compact && before.same_embedding &&
+      fs::hard_link_count(path) == 1) {
+    const auto contents = [&](Writer& writer) {
+      put_change(writer, *entries, index.embedding().references(), before);
+    };
+    state = append_record(*file, state, kKind, contents, execution);
+  } else {
+    const auto contents = [&](Writer& writer) { put_whole(writer, index.embedding(), *entries); };
+    state = write_file(path, kKind, contents, execution);
+  }
+  index.saved_copies().set(
+      fs::weakly_canonical(fs::absolute(path)),
+      {state.fingerprint, entries->next_number(), entries->removed(), before.was_loaded});
+}
+
+}  // namespace
+
+bool grows_with_index(const std::string& kind, const std::string& name) {
+  return kind == kKind && (name == "shapes" || name == "coordinates" || name == search::kNames ||
+                           name == search::kLabels || name.starts_with(search::kMetadata));
+}
+
+void put(Writer& writer, const ShapeIndex& index) {
+  put_whole(writer, index.embedding(), *index.entries());
+}
+
+ShapeIndex take_index(Record& record, const Execution& execution, const Metric* own_metric) {
+  expect(record, record.kind == kKind, "an index");
+  NystromEmbedding embedding = take_embedding(record, execution, own_metric);
+  std::vector<Record> changes = std::exchange(record.appended, {});
+  Entries entries = take_change(record, Entries(embedding.components()), embedding, execution);
+  for (Record& change : changes) {
+    expect(change, change.kind == kKind, "an index");
+    entries = take_change(change, entries, embedding, execution);
+  }
+  SavedCopy copy{record.state.fingerprint, entries.next_number(), entries.removed(), true};
+  ShapeIndex index(std::move(embedding), std::move(entries));
+  if (!record.path.empty()) {
+    index.saved_copies().set(fs::weakly_canonical(fs::absolute(record.path)), std::move(copy));
+  }
+  return index;
+}
+
+}  // namespace storage
+
+void save(const std::filesystem::path& path, const ShapeIndex& index, const Execution& execution) {
+  storage::save_index(path, index, false, execution);
+}
+
+void save_compact(const std::filesystem::path& path, const ShapeIndex& index,
+                  const Execution& execution) {
+  storage::save_index(path, index, true, execution);
+}
+
+ShapeIndex load_index(const std::filesystem::path& path, const Execution& execution) {
+  storage::Record record = storage::read_file(path, execution);
+  return storage::take_index(record, execution);
+}
+
+ShapeIndex open_index(const std::filesystem::path& path, const Execution& execution) {
+  storage::Record record = storage::open_file(path, storage::grows_with_index, execution);
+  return storage::take_index(record, execution);
+}
+
+}  // namespace shapemetric

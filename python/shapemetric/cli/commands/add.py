@@ -1,0 +1,29 @@
+"""``shapemetric add``: more shapes for an index."""
+
+import argparse
+
+from shapemetric.cli.catalogue import add_index_argument, open_index
+from shapemetric.cli.inputs import add_input_options, read_queries
+from shapemetric.cli.options import Subparsers, add_jobs_option, add_scheduler_option
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "add",
+        help="add shapes to an index",
+        description="Append shapes to an index, reading them as its own shapes were read.",
+    )
+    add_index_argument(parser)
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
+    add_scheduler_option(parser)
+    add_jobs_option(parser)
+    add_input_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from shapemetric import distributed
+
+    index = open_index(arguments)
+    shapes = read_queries(arguments.inputs, arguments, index)
+    distributed.add(index, shapes, client=arguments.scheduler).save(arguments.index)

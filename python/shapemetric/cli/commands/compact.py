@@ -1,0 +1,27 @@
+"""``shapemetric compact``: write an index anew."""
+
+import argparse
+
+from shapemetric.cli.catalogue import add_index_argument, open_index
+from shapemetric.cli.options import Subparsers, add_jobs_option
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "compact",
+        help="give back the space of an index's removed shapes, or refit it",
+        description="Write an index anew, without the shapes that were removed from it.",
+    )
+    add_index_argument(parser)
+    parser.add_argument(
+        "--refit", action="store_true", help="also choose new references from the stored shapes"
+    )
+    add_jobs_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    index = open_index(arguments)
+    if arguments.refit:
+        index.refit()
+    index.save(arguments.index, compact=True)
