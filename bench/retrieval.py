@@ -2,6 +2,7 @@
 
 python bench/retrieval.py DATA                  MPEG-7
 python bench/retrieval.py DATA --set leaves     Swedish leaves
+python bench/retrieval.py DATA --seeds 5        diffusion alone, with other references and poses
 python bench/retrieval.py                       letters, which need no data
 """
 
@@ -24,6 +25,7 @@ PUBLISHED = {
         "shape context": 76.51,
         "inner-distance shape context": 85.40,
         "graph transduction": 91.61,
+        "diffusion on other distances": 100.0,
     }
 }
 
@@ -65,14 +67,14 @@ class Task:
         return {name: round(100 * float(np.mean(share)), 1) for name, share in shares.items()}
 
 
-def load(folder: Path | None, name: str) -> Task:
+def load(folder: Path | None, name: str, seed: int = 0) -> Task:
     metric = shapemetric.ElasticMetric(closed=True, reflection=name == "mpeg7")
     if folder is None:
-        shapes = posed(shapemetric.datasets.make_letters())
+        shapes = posed(shapemetric.datasets.make_letters(), seed)
     elif name == "mpeg7":
-        shapes = posed(shapemetric.read(folder / "mpeg7.npz"))
+        shapes = posed(shapemetric.read(folder / "mpeg7.npz"), seed)
     else:
-        shapes = posed(shapemetric.read(folder / "swedish_leaves.npz"))
+        shapes = posed(shapemetric.read(folder / "swedish_leaves.npz"), seed)
         training = np.zeros(len(shapes), dtype=bool)
         for label in set(shapes.labels):
             training[np.flatnonzero(shapes.labels == label)[:25]] = True
@@ -96,18 +98,38 @@ def coordinates(task: Task, **options: object) -> tuple[FloatArray, FloatArray]:
     return embedding.transform(task.queries) if task.split else collection, collection
 
 
+def diffused(task: Task, index: shapemetric.ShapeIndex, k: int) -> IntArray:
+    # A query in the collection is its own nearest shape, so its diffusion needs no re-ranking.
+    return index.search(task.queries, k, rerank="auto" if task.split else 0, diffusion=True)[1]
+
+
+def with_seed(task: Task, seed: int) -> Row:
+    """Diffusion's bullseye, and how the distances of rerank=0 compare with the metric's."""
+    index = shapemetric.ShapeIndex(task.metric, random_state=seed).fit(task.collection)
+    top = task.collection.labels[diffused(task, index, 2 * task.class_size)]
+    queries = task.queries[::20]
+    ratios = [
+        estimates[1:] / task.metric.pairwise([query], task.collection[hits[1:]])[0].clip(1e-9)
+        for query, estimates, hits in zip(
+            queries, *index.search(queries, 11, rerank=0), strict=True
+        )
+    ]
+    return {
+        "seed": seed,
+        "diffused bullseye": 200 * np.mean(top == task.queries.labels[:, None]),
+        "rerank=0 / exact, median": np.median(ratios),
+    }
+
+
 def methods(task: Task, exact: FloatArray, default: IntArray) -> list[Row]:
     index = shapemetric.ShapeIndex(task.metric, random_state=0).fit(task.collection)
     head = index.search(task.queries, 11)[1]
-    # A query in the collection is its own nearest shape, so its diffusion needs no re-ranking.
-    rerank = "auto" if task.split else 0
-    diffused = index.search(task.queries, 8 * task.class_size, rerank=rerank, diffusion=True)[1]
     rankings = {
         "exact metric": ranked(exact),
         "embedding": default,
         "embedding, rough=True": ranked(cdist(*coordinates(task, rough=True))),
         "re-ranked, k=11": followed_by(head, default),
-        "diffused": followed_by(diffused, default),
+        "diffused": followed_by(diffused(task, index, 8 * task.class_size), default),
     }
     return [{"method": name, **task.scores(order, exact)} for name, order in rankings.items()]
 
@@ -134,8 +156,12 @@ def draw(tables: dict[str, list[Row]], score: str, path: Path) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--set", choices=["mpeg7", "leaves"], default="mpeg7")
+    options.add_argument("--seeds", type=int, metavar="N")
     arguments = options.parse_args()
     name = arguments.set if arguments.data else "letters"
+    if arguments.seeds:
+        rows = [with_seed(load(arguments.data, name, i), i) for i in range(arguments.seeds)]
+        return report(f"retrieval-{name}-seeds", {"seeds": rows}, arguments.output)
     task = load(arguments.data, name)
     exact = task.metric.pairwise(task.queries, task.collection if task.split else None)
 

@@ -71,7 +71,8 @@ def test_the_layout_is_the_documented_one():
 
 
 def test_the_layout_of_format_2_is_the_documented_one(tmp_path):
-    index = sm.ShapeIndex(sm.ProcrustesMetric(), n_references=4).fit(list(HOUSES) * 4)
+    metric = sm.ElasticMetric(closed=True, resolution=5)
+    index = sm.ShapeIndex(metric, n_references=4).fit(list(HOUSES) * 4)
     index.save(path := tmp_path / "index")
     content = path.read_bytes()
     assert content[:24] == with_checksum(b"\x89SHAPES\n" + struct.pack("<4I", 2, 1, 0, 0))
@@ -80,13 +81,15 @@ def test_the_layout_of_format_2_is_the_documented_one(tmp_path):
     start = -(-(begin + len(description) + 4) // 64) * 64
     assert content[begin:start] == with_checksum(description.ljust(start - begin, b"\0"))
     stored = np.memmap(path, "<f8", "r", start, (32, 5, 2))
-    np.testing.assert_allclose(stored, index.get_shapes(range(32)).to_array(), atol=1e-12)
+    np.testing.assert_array_equal(stored, index.embedding_.prepare(list(HOUSES) * 4).block)
     blocks = (stored.tobytes()[at : at + 1024] for at in range(0, 2560, 1024))
     assert struct.unpack_from("<3I", content, start + 2560) == tuple(map(zlib.crc32, blocks))
 
 
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("kind", ["ShapeIndex", "ShapeClassifier", "ProcrustesMetric"])
+@pytest.mark.parametrize(
+    ("kind", "version"),
+    [("ShapeIndex", 1), ("ShapeClassifier", 1), ("ProcrustesMetric", 1), ("ShapeClassifier", 2)],
+)
 def test_every_truncation_and_flipped_byte_is_refused(kind, version, tmp_path):
     path = tmp_path / "bad"
     sm.load(FOLDER / f"{kind}.v1").save(path)

@@ -45,6 +45,8 @@ def pairwise(
 
     Parameters
     ----------
+    metric, X, Y
+        The metric, the shapes of the rows, and those of the columns if they are others.
     client
         A Dask ``Client`` or a scheduler's address. ``None`` works in this process.
     path
@@ -58,6 +60,8 @@ def pairwise(
         As in ``metric.pairwise``: "raise", or "inf" to mark a pair that has no distance.
     n_jobs
         The threads of this process. A worker runs one tile on each of its own threads.
+    progress
+        Whether to draw a progress bar.
 
     Examples
     --------

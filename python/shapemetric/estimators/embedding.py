@@ -148,13 +148,13 @@ class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
             )
 
     def transform(self, X: Collection) -> FloatArray:
-        """The coordinates, (len(X), n_components_)."""
+        """The coordinates of ``X``, (len(X), n_components_)."""
         prepared = self.prepare(X)
         with execution(self.n_jobs, self.progress, "embedding") as run:
             return self.embed_prepared(prepared, run)
 
     def fit_transform(self, X: Collection, y: object = None) -> FloatArray:
-        """``fit`` and then ``transform``, computing no distance twice."""
+        """``fit`` and then ``transform`` ``X``, computing no distance twice. ``y`` is ignored."""
         X = arranged(self.metric, X)
         options = self._options(Origin.of(X, self.metric.kind))
         with execution(self.n_jobs, self.progress, "embedding") as run:

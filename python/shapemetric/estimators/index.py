@@ -40,9 +40,24 @@ class Rows(Protocol):
 class ShapeIndex(EmbeddingEstimator):
     """Finds candidates in a Nyström embedding and re-ranks them under the exact metric.
 
-    The parameters are those of ``NystromEmbedding``. Shapes are numbered from 0 as they are added,
-    and keep that index when others are removed. ``len`` counts those that remain. Any number of
-    threads may search, add and remove at once: a search sees all of a change or none of it.
+    Shapes are numbered from 0 as they are added, and keep that index when others are removed.
+    ``len`` counts those that remain. Any number of threads may search, add and remove at once: a
+    search sees all of a change or none of it.
+
+    Parameters
+    ----------
+    metric
+        The distance that hits are ranked by.
+    n_references
+        How many shapes every other, and every query, is compared with to embed it.
+    n_components
+        How many coordinates to keep. By default, one for each positive eigenvalue.
+    random_state
+        Chooses the references.
+    rough
+        Embed by the metric's coarse search alone: much faster to build, and slower to search.
+    n_jobs, progress
+        The threads to use, and whether to draw a progress bar.
 
     Attributes
     ----------
@@ -181,7 +196,7 @@ class ShapeIndex(EmbeddingEstimator):
         )
         with execution(self.n_jobs, self.progress, "search") as run:
             if _are_names(queries):
-                return self._native.search_stored(self.find(queries), k, options, run)  # type: ignore[arg-type]
+                return self._native.search_stored(self.find(queries), k, options, run)
             # A fragment is not of the collection's kind, and may have been read as either.
             packed = self.metric_.pack(queries if partial else self.admit(queries))
             return self._native.search(packed, k, options, run)
