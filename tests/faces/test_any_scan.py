@@ -104,6 +104,19 @@ def test_real_scans_lying_any_way(shared, name, turn):
     assert (turn @ face.pose)[1, 1] > 0.9
 
 
+@pytest.mark.parametrize("flaw", ["no forehead", "fringe", "lopsided"])
+def test_a_real_face_with_a_flaw_is_still_found(shared, flaw):
+    vertices, triangles = real_scan(shared, "menpo")
+    x, y, z = vertices.T
+    if flaw == "no forehead":
+        triangles = triangles[(y < 38)[triangles].all(axis=1)]
+    elif flaw == "fringe":
+        z += 10 * (y > 48 - 0.3 * x)
+    else:
+        z += 7 * np.exp(-((x - 30) ** 2 + (y - 15) ** 2) / 900)
+    assert np.linalg.norm(find_face(vertices, triangles).nose_tip[:2]) < 4
+
+
 def test_a_real_bust_without_its_face_is_refused(shared):
     vertices, triangles = real_scan(shared, "infinite_scan")
     with pytest.raises(ValueError, match="no usable face"):

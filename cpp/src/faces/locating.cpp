@@ -10,6 +10,7 @@ namespace {
 
 // Likenesses: one that ends the search, and the least that is taken for a face wherever it lies.
 constexpr double kSure = 0.86, kLikely = 0.83;
+constexpr double kLeastRelief = 0.74;
 
 // A turned nose can hide against the cheek, or stand at the rim of a scan that lacks a side.
 std::vector<View> tilted_views() {
@@ -90,12 +91,18 @@ class Search {
   std::vector<Frame> sure_;
 };
 
-// Few things fit by chance just where a face is expected, so less likeness will do there: if the
-// caller says that it is a face, or else if it is all there and closely symmetric.
+// A face with shallow features, but all there and closely symmetric.
+bool is_regular(const Comparison& found, double least_relief) {
+  return found.relief >= least_relief && found.upper_relief > 0.55 && found.asymmetry < 0.3 &&
+         found.covered > 0.9;
+}
+
+// Few things fit by chance just where a face is expected, so less likeness will do there: for a
+// regular face, for a distinct but lopsided one, and if the caller says that it is a face.
 bool is_plausible(const Comparison& found, bool vouched_for) {
-  if (found.relief < 0.74) return false;
-  if (vouched_for) return found.asymmetry < 2.5;
-  return found.upper_relief > 0.55 && found.asymmetry < 0.3 && found.covered > 0.9;
+  const bool distinct = found.relief >= 0.86 && found.rough_likeness() >= 0.8;
+  return is_regular(found, kLeastRelief) ||
+         (found.asymmetry < 2.5 && (distinct || (vouched_for && found.relief >= kLeastRelief)));
 }
 
 }  // namespace
@@ -104,17 +111,14 @@ Face locate(const Mesh& mesh, const std::optional<Vector3d>& tip, bool upright,
             const Execution& execution) {
   Search search(mesh, tip, execution);
   const auto below = [&](double likeness) { return search.best().likeness() < likeness; };
-  const auto in_doubt = [&] {
-    const Comparison& best = search.best().comparison;
-    return below(kSure) && !(best.relief >= 0.85 && is_plausible(best, false));
-  };
+  const auto in_doubt = [&] { return below(kSure) && !is_regular(search.best().whole, 0.85); };
   search.look({View{}}, 2);
   if (in_doubt()) search.look(tilted_views(), 4);
   const Face in_front = search.best();
   if (!upright && in_doubt()) search.look(views_all_round(100), 12);
   if (below(kLikely)) {
     const Face& expected = tip ? search.best() : in_front;
-    if (is_plausible(expected.comparison, tip || upright)) return expected;
+    if (is_plausible(expected.whole, tip || upright)) return expected;
     // The face may be a small part of a large scan, such as a room or a whole body.
     if (mesh.triangles.size() > 10'000) {
       search.look(upright ? std::vector<View>{{.pixels = 300}} : views_all_round(300), 12);

@@ -11,6 +11,8 @@ namespace {
 
 // Lengths are in the schematic's millimetres. How far a face typically lies from each:
 constexpr double kFromSchematic = 3, kFromMirror = 1;
+// The y at which the eye sockets end.
+constexpr double kBrows = 42;
 // Holds the amount of each of the schematic's parts near 1.
 constexpr double kStiffness = 0.01;
 // Hold the schematic's nose tip to the face's.
@@ -163,7 +165,8 @@ Face settle(const Mesh& mesh, Frame frame) {
     if (attempt == 3 || (attempt > 0 && change.cwiseAbs().maxCoeff() < 0.04)) {
       frame.origin = frame.place(nose_tip(image, fit->frame));
       if (!frame.origin.allFinite()) return {};
-      return {frame, compare(samples(), gaps_to(image, {fit->frame}))};
+      const std::vector<double> gaps = gaps_to(image, {fit->frame});
+      return {frame, compare(samples(), gaps), compare(samples(), gaps, kBrows)};
     }
   }
 }

@@ -10,9 +10,12 @@ struct Face {
   /// Of the schematic face, but with its origin at the scan's own nose tip.
   Frame frame;
   /// All 0 where nothing could be fitted.
-  Comparison comparison = {};
+  Comparison whole = {}, below_brows = {};
 
-  [[nodiscard]] double likeness() const { return comparison.likeness(); }
+  /// The forehead may be under hair, or cropped. Without it more things fit by chance.
+  [[nodiscard]] double likeness() const {
+    return std::max(whole.likeness(), below_brows.likeness() - 0.07);
+  }
 };
 
 /// The face near a rough frame.

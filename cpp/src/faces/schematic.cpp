@@ -62,11 +62,14 @@ Samples schematic_face(double spacing) {
   return samples;
 }
 
-Comparison compare(const Samples& samples, const std::vector<double>& gaps) {
+Comparison compare(const Samples& samples, const std::vector<double>& gaps, double top) {
   Comparison result;
   Square<8> lower = Square<8>::Zero(), upper = Square<8>::Zero();
   int paired = 0;
+  double total = 0;
   for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (samples[i].point.y() > top) continue;
+    total += samples[i].weight;
     const double gap = gaps[i], mirrored = gaps[gaps.size() - 1 - i];
     if (std::abs(gap) < kFarOff || std::abs(mirrored) < kFarOff)
       result.covered += samples[i].weight;
@@ -83,9 +86,11 @@ Comparison compare(const Samples& samples, const std::vector<double>& gaps) {
     (samples[i].point.y() > kUpperFace ? upper : lower) +=
         (weight * terms).lazyProduct(terms.transpose());
   }
+  result.seen /= total;
+  result.covered /= total;
   result.asymmetry /= std::max(paired, 1);
   const Square<8> whole = lower + upper;
-  result.relief = agreement(whole, 0.8, 1.5) * std::min(2.5 * whole(0, 0), 1.0);
+  result.relief = agreement(whole, 0.8, 1.5) * std::min(2.5 * whole(0, 0) / total, 1.0);
   result.upper_relief = agreement(upper, 0.5, 2);
   return result;
 }

@@ -42,7 +42,7 @@ struct Comparison {
   double relief = 0;
   /// The same for the eyes and forehead alone: many things have a bump like a nose.
   double upper_relief = 0;
-  /// The weight of the samples that are seen, and of those seen on at least one side.
+  /// The share of the samples' weight that is seen, and that is seen on at least one side.
   double seen = 0, covered = 0;
   /// Half the difference between mirrored depths, in the mean, and at most 5 mm at each.
   double asymmetry = 0;
@@ -58,7 +58,8 @@ struct Comparison {
   }
 };
 
-/// The surface lies `gaps` in front of the samples. A gap is NaN where nothing is seen.
-Comparison compare(const Samples& samples, const std::vector<double>& gaps);
+/// The surface lies `gaps` in front of the samples. A gap is NaN where nothing is seen. Samples
+/// above y = `top` are left out.
+Comparison compare(const Samples& samples, const std::vector<double>& gaps, double top = kInfinity);
 
 }  // namespace shapemetric::faces
