@@ -124,7 +124,8 @@ Points CurveSetMetric::prepare_one(const Shape& shape) const {
     try {
       prepared.middleRows(c * rows, rows) = metric_.prepare_one(one);
     } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument("curve " + std::to_string(c) + ": " + error.what());
+      const char* hint = one.points.hasNaN() ? " (partial curves of faces need FaceMetric)" : "";
+      throw std::invalid_argument("curve " + std::to_string(c) + ": " + error.what() + hint);
     }
   }
   return prepared;

@@ -93,7 +93,7 @@ class Search {
 
 // A face with shallow features, but all there and closely symmetric.
 bool is_regular(const Comparison& found, double least_relief) {
-  return found.relief >= least_relief && found.upper_relief > 0.55 && found.asymmetry < 0.3 &&
+  return found.relief >= least_relief && found.likeness() > 0.73 && found.asymmetry < 0.3 &&
          found.covered > 0.9;
 }
 

@@ -54,7 +54,7 @@ class CurveSetMetric(Metric, built_in=True):
         return self.metric.kind
 
     def align(self, a: ArrayLike, b: ArrayLike) -> list[Alignment | None]:
-        """Each curve's alignment, or ``None`` where either shape lacks the curve."""
+        """Each curve of ``b`` matched to that of ``a``, or ``None`` where either lacks it."""
         results = self._native.align(self.pack_one(a, 0), self.pack_one(b, 1))
         return [None if result is None else Alignment.from_core(result) for result in results]
 
