@@ -127,6 +127,12 @@ def test_ply_with_mixed_faces_or_strips(tmp_path, encoding, element, rows):
     assert area(vertices, triangles) == pytest.approx(2)
 
 
+@pytest.mark.parametrize("end", [b"\r", b"\r\n"])
+def test_ply_with_other_line_ends(tmp_path, end):
+    (tmp_path / "a.ply").write_bytes(ply("ascii", "face", [[0, 1, 2, 3]]).replace(b"\n", end))
+    assert area(*read_mesh(tmp_path / "a.ply")) == pytest.approx(1)
+
+
 def test_negative_indices_count_back_from_each_objects_vertices(tmp_path):
     larger = SQUARE.replace("1", "3").replace(" 0\n", " 5\n")
     text = f"o a\n{SQUARE}f -4 -3 -2 -1\no b\n{larger}f -4//1 -3//1 \\\n-2//1 # half\n"

@@ -41,7 +41,7 @@ class _Element:
 
 def read_ply(content: bytes) -> tuple[FloatArray, _Rows]:
     """Triangle strips come as triangles. ``ValueError`` says what is wrong."""
-    end = re.search(rb"(?im)^[ \t]*end_header[ \t]*\r?\n", content)
+    end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\r|\n)", content)
     if end is None:
         raise ValueError("it has no header that ends in end_header")
     is_text, elements = _header(content[: end.start()].decode("utf-8-sig", "replace"))
