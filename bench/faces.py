@@ -183,11 +183,13 @@ def all_methods(icp_rounds: int, references: int) -> dict[str, Method]:
     }
 
 
-def synthetic_rows(model: Model, identities: range, methods: dict[str, Method]) -> list[Row]:
+def synthetic_rows(
+    model: Model, identities: range, conditions: list[str], methods: dict[str, Method]
+) -> list[Row]:
     gallery = [Scan.of(model(identity, None)) for identity in identities]
     matchers = {name: method(gallery) for name, method in methods.items()}
     rows = []
-    for condition in CONDITIONS:
+    for condition in conditions:
         probes = [Scan.of(probe(model, identity, condition)) for identity in identities]
         for name, matcher in matchers.items():
             start = time.process_time()
@@ -219,6 +221,8 @@ def main() -> None:
     options.add_argument("--first", type=int, default=0, help="the first identity's seed")
     options.add_argument("--references", type=int, default=32)
     options.add_argument("--icp-rounds", type=int, default=2)
+    options.add_argument("--probes", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
+    options.add_argument("--quick", action="store_true", help="CurveSetMetric on real scans only")
     arguments = options.parse_args()
     data = arguments.data
     model = generated_model if data is None else morphable_model(data / "face_model_ict.npz")
@@ -226,9 +230,9 @@ def main() -> None:
     identities = range(arguments.first, arguments.first + size)
 
     methods = all_methods(arguments.icp_rounds, arguments.references)
-    tables = {
-        f"{size} synthetic identities, in percent": synthetic_rows(model, identities, methods)
-    }
+    chosen = {n: m for n, m in methods.items() if not (arguments.quick and n == "CurveSetMetric")}
+    rows = synthetic_rows(model, identities, arguments.probes, chosen)
+    tables = {f"{size} synthetic identities, in percent": rows}
     if data is not None and (data / "faces").is_dir():
         title = "Real scans: the best impostor's distance over the genuine one; above 1 is rank 1"
         tables[title] = real_rows(data / "faces", methods)
