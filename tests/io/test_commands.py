@@ -58,6 +58,9 @@ def test_an_output_that_cannot_be_written_is_refused_before_the_work(capsys):
 def test_wildcards_need_no_shell(capsys):
     assert main(["distances", "flies/*.tps", "-o", "d.tsv"]) == 0
     assert Path("d.tsv").read_text(encoding="utf-8").count("\t") == 12
+    assert main(["convert", "flies/[12].tps", "-o", "-"]) == 1  # brackets are a name's own
+    assert main(["convert", "flies/?.tps", "-o", "-"]) == 0
+    assert capsys.readouterr().out.count("\n") == 4
     assert main(["distances", "flies/*.nts"]) == 1
     assert "no file matches" in capsys.readouterr().err
 

@@ -197,6 +197,13 @@ def test_stereomorph(read_text):
         read_text("a.txt", STEREOMORPH.replace("snout tip\t1\t-2", ""))
 
 
+def test_stereomorph_files_with_and_without_a_scale_are_mirrored(tmp_path):
+    (tmp_path / "a.txt").write_text(STEREOMORPH)
+    (tmp_path / "b.txt").write_text(STEREOMORPH.replace(".scaled", ".other"))
+    with pytest.warns(UserWarning, match="mirror images.*'b' have no scale"):
+        shapemetric.read(tmp_path, curves="ignored")
+
+
 @pytest.mark.filterwarnings("ignore:.*9999")
 @pytest.mark.parametrize(
     ("name", "text"),

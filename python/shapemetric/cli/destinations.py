@@ -16,7 +16,8 @@ from shapemetric.support.atomic import atomic_path
 
 # The arguments, of any command, that name files.
 _SHAPES = ("inputs", "queries", "against")
-_READ = (*_SHAPES, "index", "model", "label_table", "tree", "sliders", "surface_sliders", "pairs")
+_LANDMARK_TABLES = ("links", "sliders", "surface_sliders", "pairs")
+_READ = (*_SHAPES, "index", "model", "label_table", "tree", *_LANDMARK_TABLES)
 _WRITTEN = ("output", "plot")
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")

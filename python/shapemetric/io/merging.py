@@ -10,6 +10,7 @@ import numpy as np
 
 from shapemetric.io.columns import bare_name, common_length, gap_beside
 from shapemetric.io.dispatch import Form, Part
+from shapemetric.io.formats.stereomorph import FRAME
 from shapemetric.io.landmark_order import NamedPoints, common_names
 from shapemetric.io.options import Options
 from shapemetric.io.problems import CHOOSE_FILES, refusal
@@ -103,6 +104,12 @@ class Merger:
         if any(scaled) and not all(scaled):
             raw = listing([name for name, done in zip(names, scaled, strict=True) if not done])
             _warn(f"only some files have a SCALE, so sizes differ in unit: not {raw}")
+        if {"scaled", "pixel"} <= set(frames := metadata.get(FRAME, [])):
+            raw = listing([name for name, one in zip(names, frames, strict=True) if one == "pixel"])
+            _warn(
+                f"StereoMorph's pixels are mirror images of its scaled points, and {raw} have no "
+                "scale; scale=False (--scale none) reads pixels from every file"
+            )
         if len(units := [f"{unit} in {path}" for unit, path in self._units.items() if unit]) > 1:
             _warn(f"the files are in different units, so sizes do not compare: {', '.join(units)}")
 

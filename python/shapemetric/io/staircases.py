@@ -45,17 +45,17 @@ def without_staircases(source: object, shapes: Shapes, options: Options) -> Shap
     """Outlines that another program traced: smoothed if that was asked for, else pointed out."""
     if options.smooth == 0 or shapes.kind not in ("outlines", None) or shapes.point_names:
         return shapes
+    if options.smooth == "auto":
+        if any(map(_on_grid, shapes)):
+            notice(
+                source,
+                "has outlines that follow the pixel grid, which the elastic distance takes for "
+                "shape; smooth='always' (--smooth always) removes it, and smooth=0 keeps it",
+            )
+            shapes.reading["smooth"] = 0
+        return shapes
     found = {i: grid for i, member in enumerate(shapes) if (grid := _on_grid(member))}
     if not found:
-        return shapes
-    if options.smooth == "auto":
-        notice(
-            source,
-            "{count} outlines follow the pixel grid, which the elastic distance takes for shape; "
-            "smooth='always' (--smooth always) removes it, and smooth=0 keeps it without a warning",
-            len(found),
-        )
-        shapes.reading["smooth"] = 0
         return shapes
     members = list(shapes)
     outlines = smoothed([points for points, _ in found.values()], options.smooth)

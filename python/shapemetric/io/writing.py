@@ -65,8 +65,8 @@ def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | Non
             check_plain(shapes, "a TPS file")
             write_tps(temporary, shapes)
         else:
-            layout = layout or ("wide" if len(shapes.shape) == 3 else "long")
-            write_table(temporary, shapes, layout, _DELIMITERS[suffix])
+            with temporary.open("w", encoding="utf-8", newline="") as file:
+                write_table(file, shapes, layout, _DELIMITERS[suffix])
 
 
 def check_suffix(path: Path, layout: str | None) -> str:

@@ -1,10 +1,12 @@
 """``shapemetric convert``: any input to TPS, CSV, npz or GeoJSON."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from shapemetric.cli.inputs import add_input_options, read_inputs
 from shapemetric.cli.options import Subparsers
+from shapemetric.cli.output import is_standard_output
 
 
 def register(subparsers: Subparsers) -> None:
@@ -29,8 +31,12 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from shapemetric.io.tables.exporting import write_table
     from shapemetric.io.writing import check_suffix, write
 
-    output = arguments.output
-    check_suffix(output, arguments.output_layout)
-    write(output, read_inputs(arguments.inputs, arguments), layout=arguments.output_layout)
+    output, layout = arguments.output, arguments.output_layout
+    if is_standard_output(output):
+        write_table(sys.stdout, read_inputs(arguments.inputs, arguments), layout, ",")
+        return
+    check_suffix(output, layout)
+    write(output, read_inputs(arguments.inputs, arguments), layout=layout)

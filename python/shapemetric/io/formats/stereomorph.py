@@ -17,6 +17,9 @@ from shapemetric.support.arrays import FloatArray
 
 SIGNATURE = re.compile(r"<(?:shapes|landmarks|curves|image\.id|scaling|ruler)[\w.]* type=")
 
+#: The column that says whether a file gave "scaled" or "pixel" coordinates.
+FRAME = "stereomorph_frame"
+
 _OPENING = re.compile(r"<([^/<>][^<>]*?) type=(\w+)([^<>]*)>(.*)")
 
 
@@ -70,7 +73,7 @@ def read_stereomorph(path: Path, text: str, options: Options) -> Shapes:
     return Shapes(
         members,
         names=names,
-        metadata=metadata | ({"scale_applied": [frame == ".scaled"]} if frame else {}),
+        metadata=metadata | ({FRAME: [frame[1:]]} if frame else {}),
         kind="curves" if as_curves else "landmarks",
         point_names=None if as_curves or len(labels) != len(members[0]) else as_point_names(labels),
         unit="px" if frame == ".pixel" else unit_name(unit and unit.settings["value"]),

@@ -61,6 +61,8 @@ def _outlines(
     columns: dict[str, list[int]] = {"page": [], "object": [], "area": []}
     for number, page in enumerate(picture.pages, 1):
         pixels = _numbers(page, True) if numbered else _silhouette(source, page, options)
+        if pixels.min() < 0 and (pixels == 0).any():
+            notice(source, "has negative numbers, but 0 was taken for the ground and is no object")
         volume.add(pixels)
         objects = _chosen(source, Objects.of(pixels), every_object, options)
         traced += objects.outlines()

@@ -3,8 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,16 +100,15 @@ def _note_lost(names: list[str] | None, kept: bool, advice: str) -> None:
         warnings.warn(f"{message}; {advice} or .npz keeps them", stacklevel=3)
 
 
-def write_table(path: Path, shapes: Shapes, layout: str, delimiter: str) -> None:
-    columns = table_columns(shapes, layout)
+def write_table(stream: TextIO, shapes: Shapes, layout: str | None, delimiter: str) -> None:
+    columns = table_columns(shapes, layout or ("wide" if len(shapes.shape) == 3 else "long"))
     cells = [
         np.where(np.isnan(column), "NA", column.astype(object)).tolist()
         if column.dtype.kind == "f" and np.isnan(column).any()
         else column.tolist()
         for column in columns.values()
     ]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_rows(file, columns, zip(*cells, strict=True), delimiter)
+    write_rows(stream, columns, zip(*cells, strict=True), delimiter)
 
 
 def to_frame(shapes: Shapes, layout: str) -> "pd.DataFrame":

@@ -103,7 +103,8 @@ def join(shapes: Shapes, path: Path, groups: Mapping[str, list[str]], options: O
     labelling = [c for c in others if c == label_column or options.is_label(header[c])]
     others = _unambiguous(path, titles, others, labelling, zip(key.values, found, strict=True))
     if not key.is_name or options.is_label(header[place]):
-        others = [c for c in [place] if header[c] and titles[c] not in shapes.metadata] + others
+        is_new = header[place] and simplified(header[place]) != simplified(key.title)
+        others = [place, *others] if is_new else others
     columns: dict[str, Sequence[Any]] = {}
     for column in others:
         cells = [rows[0].cells[column] if rows else "" for rows in found]
