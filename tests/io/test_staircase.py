@@ -115,3 +115,22 @@ def test_arrays_that_are_no_masks():
         assert len(from_masks(np.zeros((9, 9)))) == 0
     with pytest.raises(ValueError, match="not read from an image"):
         in_pixels(shapemetric.Shapes([np.eye(2)]))
+
+
+@pytest.mark.parametrize("radius", [2.5, 9, 25])
+def test_smoothing_agrees_with_a_dense_solver(radius):
+    options = {"min_area": 1}
+    traced = from_masks(oval(radius, 1.4, 0.5), smooth=0, **options)[0]
+    eye = np.eye(len(traced))
+    after, before = np.roll(eye, 1, axis=1), np.roll(eye, -1, axis=1)
+    bending = after + before - 2 * eye
+    solve = np.linalg.inv(1.5 * eye + 30 * bending.T @ bending)
+    near, debt = traced, 0
+    for _ in range(24):
+        smooth = solve @ (near - debt + 0.5 * traced)
+        normals = ((after - before) @ smooth)[:, ::-1] * [0.5, -0.5]
+        smooth += np.clip((area(traced) - area(smooth)) / (normals**2).sum(), -1, 1) * normals
+        move = smooth + debt - traced
+        near = traced + move / np.maximum(1, 2 * np.linalg.norm(move, axis=1, keepdims=True))
+        debt = traced + move - near
+    np.testing.assert_allclose(from_masks(oval(radius, 1.4, 0.5), **options)[0], near, atol=1e-8)
