@@ -6,7 +6,7 @@ import pytest
 import shapemetric
 from shapemetric import ElasticMetric, ProcrustesMetric, Shapes
 from shapemetric.cli import main
-from shapemetric.datasets import make_phantom
+from shapemetric.datasets import make_phantom, make_plate
 from tests.landmark_samples import lobed_outlines
 
 
@@ -33,14 +33,14 @@ def run(capsys):
     return run
 
 
-@pytest.mark.parametrize("method", ["neighbors", "mean", "cva", "learned", "whitening"])
+@pytest.mark.parametrize("method", ["neighbors", "mean", "cva", "learned", "whitening", "kernel"])
 def test_learn_then_classify(run, method):
     run(f"learn train.csv -o model --method {method}")
     rows = run("classify model test.csv")
     expected = shapemetric.load("model").predict(shapemetric.read("test.csv"))
     assert [row["predicted"] for row in rows] == expected.tolist()
     assert np.mean([row["predicted"] == row["label"] for row in rows]) > 0.8
-    assert ("probability" if method == "cva" else "distance") in rows[0]
+    assert ("probability" if method in ("cva", "kernel") else "distance") in rows[0]
 
 
 def test_learn_prints_importances(run):
@@ -71,6 +71,35 @@ def test_evaluate(run):
     assert {row["method"]: float(row["accuracy"]) for row in rows}["cva"] > 0.9
 
 
+def test_evaluate_gives_a_verdict(capsys):
+    assert main(["evaluate", "train.csv"]) == 0
+    out, summary = capsys.readouterr()
+    rows = {row["method"]: row for row in csv.DictReader(out.splitlines())}
+    assert rows["majority"]["verdict"] == rows["measurements"]["verdict"] == "baseline"
+    (best,) = (row for row in rows.values() if row["verdict"] == "best")
+    assert float(best["accuracy"]) == max(float(row["accuracy"]) for row in rows.values())
+    assert 0 < float(best["standard_error"]) < float(rows["majority"]["standard_error"])
+    assert f"the best is {best['method']}" in summary
+
+    assert main(["evaluate", "train.csv", "--labels", "fly", "--method", "neighbors"]) == 0
+    out, summary = capsys.readouterr()
+    assert "best" not in out
+    assert "no method beats the baselines, majority 5.0%" in summary
+
+
+def test_size_goes_with_the_model(run):
+    make_plate(".", wells=2, random_state=0)
+    flags = "--label-table plate.csv --labels drug --resolution 20"
+    run(f"learn masks {flags} --include [AC]01* --use-size --smooth 1 -o model")
+    rows = run("classify model masks/A02_s1.tif masks/C02_s1.tif")
+    assert (
+        np.mean([(row["predicted"] == "sweller") == (row["name"][0] == "C") for row in rows]) > 0.8
+    )
+    model, cells = shapemetric.load("model"), shapemetric.read("masks/A02_s1.tif", smooth=1)
+    expected = model.predict_proba(cells).max(axis=1)
+    assert [float(row["probability"]) for row in rows[: len(cells)]] == pytest.approx(expected)
+
+
 def test_evaluate_outlines(run):
     rows = run("evaluate outlines.csv --resolution 30 --method neighbors --method cva")
     assert {(row["method"], float(row["accuracy"])) for row in rows} == {
@@ -86,6 +115,8 @@ def test_evaluate_outlines(run):
         ("learn outlines.csv -o model --method learned", "needs landmarks"),
         ("learn train.csv -o model --regularization -1", "regularization"),
         ("evaluate train.csv --groups wing", "no column 'wing'"),
+        ("learn train.csv -o model --method cva --use-size", "--use-size needs --method kernel"),
+        ("evaluate train.csv -k 39", "n_neighbors is 39"),
         ("evaluate train.csv --folds 1", "folds"),
         ("classify metric test.csv", "not a classifier"),
         ("classify train.csv test.csv", "train.csv"),

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 import shapemetric
 from shapemetric import (
     CurveSetMetric,
+    CustomMetric,
     ElasticMetric,
     ProcrustesMetric,
     ProcrustesMetricLearner,
@@ -27,6 +29,7 @@ PLAIN = ProcrustesMetric()
 MAKERS = {
     "neighbors": ShapeClassifier,
     "mean": lambda metric: ShapeClassifier(metric, rule="mean"),
+    "kernel": lambda metric: ShapeClassifier(metric, rule="kernel"),
     "cva": ShapeCVA,
 }
 
@@ -71,7 +74,56 @@ def test_scikit_learn_tools(make):
         assert cross_val_score(make_pipeline(clone(model)), collection, y, cv=3).min() == 1
     grid = [{"metric": [PLAIN]}, {"metric__regularization": [0.1, 1.0]}]
     search = GridSearchCV(model, grid, cv=2, scoring="neg_log_loss", error_score="raise")
-    assert search.fit(X, y).score(X, y) > -0.01
+    # Calibration leaves the doubt that 18 shapes must.
+    doubt = 0.1 if getattr(model, "rule", "") == "kernel" else 0.01
+    assert search.fit(X, y).score(X, y) > -doubt
+
+
+def test_cross_validating_without_y_warns(make):
+    X, y = labelled()
+    shapes = Shapes(X, labels=y)[np.argsort(y)]
+    with pytest.warns(UserWarning, match="given no y.*y=shapes.labels"):
+        assert cross_val_score(make(PLAIN), shapes, cv=3).max() == 0
+    with warnings.catch_warnings(action="error"):
+        assert cross_val_score(make(PLAIN), shapes, shapes.labels, cv=3).min() > 0.5
+        make(PLAIN).fit(shapes).score(shapes)
+
+
+def test_the_table_of_predictions(make):
+    X, y = labelled()
+    shapes = Shapes(X, names=[f"fly {i}" for i in range(len(X))])
+    model = make(PLAIN).fit(X[:15], y[:15])
+    table = model.predict_table(shapes)
+    assert table.index.tolist() == shapes.names
+    assert_array_equal(table["predicted"], model.predict(X))
+    if "distance" in table:
+        assert_array_equal(table["distance"], model.kneighbors(X)[0][:, 0])
+    else:
+        assert_array_equal(table["probability"], model.predict_proba(X).max(axis=1))
+
+
+@pytest.mark.parametrize("options", [{}, {"rule": "kernel"}, {"rule": "kernel", "use_size": True}])
+def test_a_distance_of_ones_own(options):
+    X, y = lobed_outlines(18)
+
+    def spectrum(points):
+        return abs(np.fft.rfft(np.hypot(*points.T), norm="forward")[:6])
+
+    metric = CustomMetric(lambda a, b: np.linalg.norm(spectrum(a) - spectrum(b)))
+    assert ShapeClassifier(metric, **options).fit(X[:12], y[:12]).score(X[12:], y[12:]) == 1
+
+
+@pytest.mark.parametrize("options", [{"n_neighbors": 5}, {"rule": "mean"}, {"rule": "kernel"}])
+def test_what_cannot_be_compared_is_never_the_answer(options):
+    outlines = lobed_outlines(8)[0]
+    sets = [[None, one, None] for one in outlines[:6]] + [[one, None, None] for one in outlines[6:]]
+    metric = CurveSetMetric(ElasticMetric(closed=True, resolution=16))
+    model = ShapeClassifier(metric, **options).fit(sets, ["right"] * 6 + ["left"] * 2)
+    left, neither = [outlines[2], None, None], [None, None, outlines[2]]
+    assert model.predict_proba([left, sets[0]]).tolist() == [[1, 0], [0, 1]]
+    assert model.predict([left]).tolist() == ["left"]
+    with pytest.raises(ValueError, match="shape 1 cannot be compared with any training shape"):
+        model.predict([left, neither])
 
 
 def test_a_prediction_ignores_the_other_test_shapes(make):

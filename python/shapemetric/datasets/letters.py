@@ -25,6 +25,11 @@ _TEXT_FONTS = (
 def make_letters(letters: str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ") -> Shapes:
     """The outer outline of each letter in each of 20 fonts, labelled by letter.
 
+    Parameters
+    ----------
+    letters
+        The characters to draw. One with several parts, such as "i", gives its largest.
+
     Examples
     --------
     >>> make_letters("AB").names[0]

@@ -20,6 +20,13 @@ def make_phantom(
     The third and fourth have a small spread, and lie 0.48 higher in class "high". The paper gives
     no coordinates; these reproduce its accuracy for the plain Procrustes distance.
 
+    Parameters
+    ----------
+    n_per_class
+        How many shapes each class has.
+    random_state
+        The same number gives the same shapes.
+
     Examples
     --------
     >>> phantom = make_phantom(10, random_state=0)

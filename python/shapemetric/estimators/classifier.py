@@ -73,8 +73,8 @@ class ShapeClassifier(MetricClassifier):
     """
 
     _saved_as = "ShapeClassifier"
-    # The references are prepared shapes: the training set, the class means or the kernel's centres.
-    # Each has a class code. _exemplar is what the hand of new landmarks is checked against.
+    # The references are prepared shapes: the training set or the class means. Each has a class
+    # code. _exemplar is what the hand of new landmarks is checked against.
     _results = (*MetricClassifier._results, "_references", "_codes", "_voters", "_exemplar")
 
     # The kernel rule's results, which save themselves in _to_fields.
@@ -115,9 +115,9 @@ class ShapeClassifier(MetricClassifier):
 
         self._machine = self._embedding = None
         if self.rule == "kernel":
-            self._machine = self._fit_machine(X, references, codes)
-            references = _core.PreparedShapes(references.block[self._machine.centres])
-            codes, voters = self._machine.codes, 1
+            self._machine, voters = self._fit_machine(X, references, codes), 1
+            if self._embedding is not None:  # One shape is enough to check new ones' sizes.
+                references, codes = references[:1], codes[:1]
         elif self.rule == "mean":
             references = self._class_means(list(X), codes)
             codes, voters = np.arange(len(self.classes_)), 1
@@ -142,7 +142,7 @@ class ShapeClassifier(MetricClassifier):
             )
 
     def predict(self, X: Collection) -> NDArray[Any]:
-        """The class of each shape."""
+        """The class of each shape in ``X``."""
         winners: IntArray = (
             self._vote(X)[1] if self._machine is None else self.predict_proba(X).argmax(axis=1)
         )
@@ -171,7 +171,7 @@ class ShapeClassifier(MetricClassifier):
         return np.concatenate(parts)
 
     def predict_table(self, X: Collection) -> pd.DataFrame:
-        """One row per shape, under its name: ``predicted``, and how sure that is.
+        """One row per shape in ``X``, under its name: ``predicted``, and how sure that is.
 
         That is the class's ``probability`` under the kernel rule, and else the ``distance`` to the
         nearest training shape or class mean.
@@ -222,6 +222,9 @@ class ShapeClassifier(MetricClassifier):
             raise ValueError(
                 f"the shapes are in {shapes.unit}, but the classifier learned sizes in {self.unit_}"
             )
+        if self.unit_ is None and shapes.unit is not None:
+            message = f"the shapes are in {shapes.unit}, and the training shapes had no known unit"
+            warnings.warn(f"{message}; their sizes must be on one scale", stacklevel=3)
         kind = kind_of(shapes, self.metric_.kind or self.kind_ or "outlines")
         return measurements_of(shapes, kind).to_numpy()
 
@@ -277,7 +280,7 @@ class ShapeClassifier(MetricClassifier):
         embedded = 0 if self._embedding is None else self._embedding.n_components_
         return (
             machine.is_consistent(len(self.classes_))
-            and np.array_equal(machine.codes, self._codes)
+            and (embedded > 0 or np.array_equal(machine.codes, self._codes))
             and machine.coordinates.shape[1] == embedded
         )
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
-from scipy.special import log_softmax, softmax
 from sklearn.linear_model import RidgeCV
 
 from shapemetric.support.arrays import FloatArray, IntArray
@@ -20,6 +19,8 @@ _CENTRES = 256, 1024
 _PENALTIES = (1e-2, 1e-1, 1.0, 10.0, 1e-3, 1e-4)
 # Each width is tried in steps of a factor 4, at most this many either way.
 _MOST_STEPS = 3
+# A shape's spacing is its mean distance to this many centres.
+_NEAREST = 10
 # Squared distances below this are rounding, and so is a spread of measurements below 0.1%.
 _SAME, _LEAST_SPREAD = 1e-12, 1e-3
 
@@ -43,14 +44,14 @@ class Features(NamedTuple):
 class KernelMachine:
     """The probabilities of the classes are softmax(k @ weights + intercept).
 
-    k holds exp(-sum of gamma d²) for each centre, which is a training shape. The sum has one term
-    for the shapes' distance and one for that between their standardised log measurements.
+    For each centre, which is a training shape, k holds exp(-gamma d² / (s s') - gamma' m²). Here d
+    is the shapes' distance, s and s' are their spacings or else 1, and m is the distance between
+    their standardised log measurements. Either term may be absent.
     """
 
-    #: The centres' places among the training shapes, and their classes.
-    centres: IntArray
+    #: The centres' classes and features. An array that is not used is empty.
     codes: IntArray
-    #: The centres' own features. An array that is not used has no columns.
+    spacings: FloatArray
     coordinates: FloatArray
     measurements: FloatArray
     #: (2, measurements): the mean and the spread of the logarithms.
@@ -69,30 +70,43 @@ class KernelMachine:
         logs = _logarithms(unused if features.measurements is None else features.measurements)
         standard = np.array([logs.mean(axis=0).filled(0), logs.std(axis=0).filled(0)])
         standard[1] = np.maximum(standard[1], _LEAST_SPREAD)
-        own = coordinates[centres], _standardised(logs, standard)[centres], standard
+        measurements = _standardised(logs, standard)[centres]
 
-        squares = _squared_distances(features, *own)
-        best = _tune(squares, centres, codes, classes)
-        return cls(centres, codes[centres], *own, best.gammas, best.weights, best.intercept)
+        shapes = _between_shapes(features, coordinates[centres])
+        spacings = np.empty(0)
+        terms = _terms(shapes, spacings, features, measurements, standard)
+        best = _tune(terms, centres, codes, classes)
+        if shapes is not None:  # Spacings help where some classes are tight and others loose.
+            local = _spacings(shapes[centres])
+            spaced = _terms(shapes, local, features, measurements, standard)
+            gammas = best.gammas * _medians(terms, centres) / _medians(spaced, centres)
+            if (trial := _fit_ridge(spaced, gammas, centres, codes, classes)).error < best.error:
+                best, spacings = trial, local
+        own = codes[centres], spacings, coordinates[centres], measurements, standard
+        return cls(*own, best.gammas, best.weights, best.intercept)
 
     def probabilities(self, features: Features) -> FloatArray:
         """(shapes, classes). Each shape must be comparable with some centre."""
-        squares = _squared_distances(features, self.coordinates, self.measurements, self.standard)
+        shapes = _between_shapes(features, self.coordinates)
+        squares = _terms(shapes, self.spacings, features, self.measurements, self.standard)
         scores = _kernel(squares, self.gammas) @ self.weights + self.intercept
         # A class none of whose members can be compared with a shape is no answer for it.
         possible = np.isfinite(squares[0]) @ _one_hot(self.codes, len(self.intercept)) > 0
-        probabilities: FloatArray = softmax(np.where(possible, scores, -np.inf), axis=1)
-        return probabilities
+        return _softmax(np.where(possible, scores, -np.inf))
 
     def is_consistent(self, classes: int) -> bool:
-        count, measured = len(self.centres), self.measurements.shape[1]
+        count, measured = len(self.codes), self.measurements.shape[1]
         return bool(
             all(np.isfinite(array).all() for array in vars(self).values())
             and self.weights.shape == (count, *self.intercept.shape) == (count, classes)
             and self.coordinates.shape[:-1] == self.measurements.shape[:-1] == (count,)
+            and self.spacings.shape in ((count,), (0,))
             and self.standard.shape == (2, measured)
             and self.gammas.shape == (1 + (measured > 0),)
-            and min(self.gammas.min(), self.standard[1].min(initial=1)) > 0
+            and min(
+                self.gammas.min(), self.spacings.min(initial=1), self.standard[1].min(initial=1)
+            )
+            > 0
         )
 
 
@@ -114,13 +128,32 @@ def _standardised(logs: np.ma.MaskedArray[Any, Any], standard: FloatArray) -> Fl
     return np.asarray(((logs - standard[0]) / standard[1]).filled(0))
 
 
-def _squared_distances(
-    features: Features, coordinates: FloatArray, measurements: FloatArray, standard: FloatArray
+def _between_shapes(features: Features, centres: FloatArray) -> FloatArray | None:
+    """(shapes, centres): the distances, exact or else in the embedding."""
+    if features.coordinates is None:
+        return features.distances
+    return np.asarray(cdist(features.coordinates, centres))
+
+
+def _spacings(distances: FloatArray) -> FloatArray:
+    """How far apart shapes lie around each one."""
+    others = np.where(distances**2 > _SAME, distances, np.inf)  # not itself, nor its copies
+    count = min(_NEAREST, others.shape[1])
+    nearest = np.ma.masked_invalid(np.partition(others, count - 1, axis=1)[:, :count])
+    return np.asarray(nearest.mean(axis=1).filled(1))
+
+
+def _terms(
+    shapes: FloatArray | None,
+    spacings: FloatArray,
+    features: Features,
+    measurements: FloatArray,
+    standard: FloatArray,
 ) -> list[FloatArray]:
-    """(shapes, centres) for each of the features that are given."""
-    squares = [] if features.distances is None else [features.distances**2]
-    if features.coordinates is not None:
-        squares.append(cdist(features.coordinates, coordinates, "sqeuclidean"))
+    """The squared distances in the kernel's exponent, each (shapes, centres)."""
+    squares = []
+    if shapes is not None:
+        squares.append(shapes**2 / (np.outer(_spacings(shapes), spacings) if spacings.size else 1))
     if features.measurements is not None:
         standardised = _standardised(_logarithms(features.measurements), standard)
         squares.append(cdist(standardised, measurements, "sqeuclidean"))
@@ -130,6 +163,12 @@ def _squared_distances(
 def _kernel(squares: list[FloatArray], gammas: FloatArray) -> FloatArray:
     exponent = sum(gamma * square for gamma, square in zip(gammas, squares, strict=True))
     return np.asarray(np.exp(-np.minimum(exponent, 100)))  # Denormal numbers are slow.
+
+
+def _softmax(scores: FloatArray) -> FloatArray:
+    """SciPy's takes several times as long on small arrays, and calibration calls it often."""
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 def _one_hot(codes: IntArray, classes: int) -> FloatArray:
@@ -144,11 +183,17 @@ class _Ridge(NamedTuple):
     error: float
 
 
+def _medians(squares: list[FloatArray], centres: IntArray) -> FloatArray:
+    """Each term's typical value between two different centres."""
+    finite = [square[centres][np.isfinite(square[centres])] for square in squares]
+    return np.array([np.median(one[one > _SAME]) if one.max() > _SAME else 1 for one in finite])
+
+
 def _tune(squares: list[FloatArray], centres: IntArray, codes: IntArray, classes: int) -> _Ridge:
     """From the median distance, change each width in turn for as long as the error falls."""
-    typical = [square[centres][np.isfinite(square[centres])] for square in squares]
-    medians = [np.median(one[one > _SAME]) if one.max() > _SAME else 1.0 for one in typical]
-    best = _fit_ridge(squares, 1 / (len(squares) * np.array(medians)), centres, codes, classes)
+    best = _fit_ridge(
+        squares, 1 / (len(squares) * _medians(squares, centres)), centres, codes, classes
+    )
     for axis in np.eye(len(squares)):
         start = best
         for factor in 4.0**axis, 4.0**-axis:
@@ -194,9 +239,17 @@ def _calibrate(held_out: FloatArray, codes: IntArray) -> tuple[float, float]:
     doubt = 2 / (len(scores) + 2)
     targets = (1 - doubt) * truth + doubt / scores.shape[1]
 
-    def loss(exponent: float) -> float:
-        return -float(np.sum(targets * log_softmax(np.exp(exponent) * scores, axis=1)))
+    def slope(exponent: float) -> float:
+        return float(np.sum((_softmax(np.exp(exponent) * scores) - targets) * scores))
 
-    found = minimize_scalar(loss, bounds=(-3, 6), method="bounded", options={"xatol": 0.01})
-    sharpness = float(np.exp(found.x))
-    return sharpness, float(np.mean((softmax(sharpness * scores, axis=1) - truth) ** 2))
+    # The loss is convex in the factor. That stays positive, so the best class stays the best.
+    low, high = -3, 6
+    exponent = (
+        low
+        if slope(low) >= 0
+        else high
+        if slope(high) <= 0
+        else brentq(slope, low, high, xtol=1e-4)
+    )
+    sharpness = float(np.exp(exponent))
+    return sharpness, float(np.mean((_softmax(sharpness * scores) - truth) ** 2))

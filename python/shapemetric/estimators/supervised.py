@@ -30,7 +30,10 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
     def score(
         self, X: Collection, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> float:
-        """The share of ``X`` that is given its class ``y``, by default ``X.labels``."""
+        """The share of ``X`` that is given its class ``y``, by default ``X.labels``.
+
+        Each shape counts once, or as much as its ``sample_weight``.
+        """
         labels = labels_of(X, y)
         if labels is None:
             raise ValueError("the shapes have no labels: pass y, with one class a shape")
@@ -43,7 +46,7 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
         return float(super().score(X, labels, sample_weight))
 
     def predict_table(self, X: Collection) -> pd.DataFrame:
-        """One row per shape, under its name: the ``predicted`` class and its ``probability``."""
+        """A row per shape in ``X``, by name: the ``predicted`` class and its ``probability``."""
         probabilities = self.predict_proba(X)
         predicted = self.classes_[probabilities.argmax(axis=1)]
         return prediction_table(X, predicted, probability=probabilities.max(axis=1))
