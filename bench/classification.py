@@ -7,6 +7,7 @@ DATA holds .npz files with `points`, `offsets`, `labels` and `closed`, and perha
 import warnings
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from common import Row, parser, report
@@ -41,8 +42,11 @@ def accuracies(shapes: Shapes, seed: int) -> Row:
         " on the embedding": {"methods": ["kernel"], "coordinates": embedded},
     }
     groups, row = shapes.metadata.get("group"), {}
+    distances = metric.pairwise(shapes)
     for title, options in runs.items():
-        for one in evaluate(shapes, None, metric, groups=groups, random_state=seed, **options):
+        with patch.object(ElasticMetric, "pairwise", return_value=distances):  # once for all runs
+            results = evaluate(shapes, None, metric, groups=groups, random_state=seed, **options)
+        for one in results:
             name = one.method if one.is_baseline else one.method + title
             row[name] = f"{100 * one.accuracy:.1f} ± {100 * one.standard_error:.1f}"
     return row

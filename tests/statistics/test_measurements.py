@@ -14,6 +14,7 @@ from tests.families import FAMILIES
 from tests.landmark_samples import labelled, lobed_outlines
 
 COARSE = sm.ElasticMetric(closed=True, resolution=24)
+EUCLIDEAN = sm.CustomMetric(lambda a, b: np.linalg.norm(a - b))
 ELL = np.array([[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]], dtype=float)
 RATIOS = ["circularity", "solidity", "convexity", "elongation"]
 
@@ -133,8 +134,8 @@ def test_any_metric(name):
 def test_unusualness_matches_brute_force():
     points = np.random.default_rng(0).normal(size=(50, 3))
     apart = np.sort(squareform(pdist(points)))[:, 1:11].mean(axis=1)
-    assert_allclose(unusualness(points), apart / np.median(apart))
-    assert_array_equal(unusualness(np.zeros((5, 2))), 1)
+    assert_allclose(unusualness(EUCLIDEAN, points[:, None], points), apart / np.median(apart))
+    assert_array_equal(sm.measure([ELL] * 5, COARSE, unusual=True)["unusual"], 1)
 
 
 def test_a_large_sample_is_judged_by_a_part(monkeypatch):
@@ -143,7 +144,7 @@ def test_a_large_sample_is_judged_by_a_part(monkeypatch):
     points = np.random.default_rng(0).normal(size=(600, 2)) + 20 * far[:, None]
     assert_array_equal(find_clusters(points, 2), 1 + far)
     points[77] = 10
-    assert unusualness(points).argmax() == 77
+    assert unusualness(EUCLIDEAN, points[:, None], points).argmax() == 77
 
 
 def test_shares_count_each_well_once():

@@ -8,7 +8,9 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from shapemetric.support.arrays import FloatArray, IntArray, as_integer
+from shapemetric.metrics.base import Metric
+from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer
+from shapemetric.support.execution import execution
 from shapemetric.support.seeds import RandomState, as_seed
 from shapemetric.support.wording import listing
 
@@ -34,16 +36,33 @@ def find_clusters(coordinates: FloatArray, count: int, random_state: RandomState
     return numbers
 
 
-def unusualness(coordinates: FloatArray, random_state: RandomState = 0) -> FloatArray:
-    """Each row's mean distance to its ten nearest, over the median of that: 1 is typical."""
+def unusualness(
+    metric: Metric,
+    X: Collection,
+    coordinates: FloatArray,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> FloatArray:
+    """Each shape's mean distance to its ten nearest, over the median of that: 1 is typical.
+
+    The ``coordinates`` find the neighbours. The distances are exact, since an embedding keeps only
+    what a shape has in common with its references.
+    """
     if len(coordinates) < 3:
         raise ValueError("it takes at least 3 shapes to tell how unusual each is")
     rows = _compared(len(coordinates), np.random.default_rng(as_seed(random_state)))
     count = min(_NEIGHBORS, len(rows) // 2)
-    distances = NearestNeighbors().fit(coordinates[rows]).kneighbors(coordinates, count + 1)[0]
-    finds_itself = np.isin(np.arange(len(coordinates)), rows)[:, None]
-    apart = np.where(finds_itself, distances[:, 1:], distances[:, :-1]).mean(axis=1)
-    apart = np.maximum(apart, _SAME)
+    nearest = rows[NearestNeighbors().fit(coordinates[rows]).kneighbors(coordinates, count + 1)[1]]
+    native, distances = metric.core, np.empty((len(coordinates), count))
+    with execution(n_jobs) as run:
+        shapes = native.prepare(metric.pack(X), run)
+        for i, found in enumerate(nearest):
+            others = (shapes[j : j + 1] for j in found[found != i][:count])
+            distances[i] = [
+                native.pairwise(shapes[i : i + 1], one, run, True).item() for one in others
+            ]
+    # Pairs that cannot be compared say nothing. A shape with only those is infinitely unusual.
+    apart = np.maximum(np.ma.masked_invalid(distances).mean(axis=1).filled(np.inf), _SAME)
     ratios: FloatArray = apart / np.median(apart)
     return ratios
 

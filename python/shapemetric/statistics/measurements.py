@@ -79,8 +79,9 @@ def measure(
     kind = kind_of(sample, None if metric is None else metric.kind)
     results: dict[str, Any] = {str(k): v for k, v in measurements_of(sample, kind).items()}
     if scores or clusters or unusual:
+        metric = _usual_metric(kind) if metric is None else metric
         coordinates = principal_coordinates(
-            _usual_metric(kind) if metric is None else metric,
+            metric,
             sample,
             n_references=max(64, 2 * scores),
             random_state=seed,
@@ -93,7 +94,7 @@ def measure(
         if clusters:
             results["cluster"] = find_clusters(coordinates, clusters, seed)
         if unusual:
-            results["unusual"] = unusualness(coordinates, seed)
+            results["unusual"] = unusualness(metric, sample, coordinates, seed, n_jobs)
     if sample.unit is not None:
         results["unit"] = [sample.unit] * len(sample)
 
