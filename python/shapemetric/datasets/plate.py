@@ -68,7 +68,7 @@ def make_plate(
                 forms = random.choice(len(_FORMS), max(round(per_site), 2), p=own_shares)
                 tifffile.imwrite(
                     masks / name,
-                    _label_image([_cell(*_FORMS[form], own_radius, random) for form in forms]),
+                    _label_image([_cell(form, own_radius, random) for form in forms]),
                     imagej=True,
                     resolution=(_PIXELS_PER_MICROMETRE, _PIXELS_PER_MICROMETRE),
                     metadata={"unit": "um"},
@@ -78,10 +78,9 @@ def make_plate(
     table.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _cell(
-    stretch: float, depth: float, radius: float, random: np.random.Generator
-) -> NDArray[np.bool_]:
+def _cell(form: int, radius: float, random: np.random.Generator) -> NDArray[np.bool_]:
     """One tile's mask, in a random pose. The cell never reaches the tile's edge."""
+    stretch, depth = _FORMS[form]
     steps = np.arange(_TILE) - (_TILE - 1) / 2
     pixels = steps + 1j * steps[:, None]
     turned = pixels * np.exp(1j * random.uniform(0, 2 * np.pi))

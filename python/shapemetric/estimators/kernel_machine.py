@@ -15,7 +15,7 @@ from shapemetric.support.execution import interruptible
 MOST_EXACT, REFERENCES = 1500, 128
 # Without exact distances, a third of the shapes are the kernel's centres, within these limits.
 _CENTRES = 256, 1024
-# The first wins a tie, as when every class has one shape and nothing can be left out.
+# The first wins a tie, as when the classes have one shape each and nothing can be left out.
 _PENALTIES = (1e-2, 1e-1, 1.0, 10.0, 1e-3, 1e-4)
 # Each width is tried in steps of a factor 4, at most this many either way.
 _MOST_STEPS = 3
@@ -231,9 +231,11 @@ def _calibrate(held_out: FloatArray, codes: IntArray) -> tuple[float, float]:
 
     ``held_out`` are each shape's scores from a fit without it.
     """
-    judged = np.bincount(codes)[codes] > 1  # Without its only shape, a class cannot be found.
-    if not judged.any():
+    # A class cannot be found without its only shape. If half are so, the rest would mislead.
+    sizes = np.bincount(codes)
+    if np.sum(sizes == 1) >= np.sum(sizes > 1):
         return 1.0, 0.0
+    judged = sizes[codes] > 1
     scores, truth = held_out[judged], _one_hot(codes[judged], held_out.shape[1])
     # As in Platt's scaling, n right answers in a row are no proof that the next one is right.
     doubt = 2 / (len(scores) + 2)
