@@ -3,6 +3,8 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <cstdint>
+#include <stdexcept>
 
 using namespace shapemetric;
 
@@ -30,7 +32,10 @@ TEST_CASE("masks: a disc without its staircase is round, and within half a pixel
   });
   const Points traced = trace_outline(image, find_pieces(image).at(0));
   const Points smooth = remove_staircase(traced);
-  const Vector radii = (smooth.rowwise() - Eigen::RowVector2d(20, -20)).rowwise().norm();
-  CHECK((radii.array() - 15.3).abs().maxCoeff() < 0.15);
+  const auto worst_error = [](const Points& points) {
+    const Vector radii = (points.rowwise() - Eigen::RowVector2d(20, -20)).rowwise().norm();
+    return (radii.array() - 15.3).abs().maxCoeff();
+  };
+  CHECK(worst_error(smooth) < worst_error(traced) / 2);
   CHECK((smooth - traced).rowwise().norm().maxCoeff() <= 0.5 + 1e-12);
 }

@@ -19,6 +19,7 @@ DLC = "scorer,me,me,me,me\n{}bodyparts,ear,ear,paw,paw\ncoords,x,y,x,y\na.png,1,
         ("a.txt", f"OFF\n3 0 0\n{ROWS}", "an OFF mesh"),
         ("a.txt", "# mesh\nv 0 0 1\nv 1 0 2\nv 0 2 3\n", "an OBJ mesh"),
         ("a.am", f"# AmiraMesh 3D ASCII 2.0\ndefine Lattice 3 3 1\n@1\n{ROWS}", "an Amira file"),
+        ("a.csv", "id,type,x,y,z,r,parent\n1,1,0,0,0,2.5,-1\n2,3,1,0,0,1,1\n", "an SWC file"),
         ("a.xls", "1,2\n3,4\n", "old Excel workbook"),
         ("a.txt", f"first\n{ROWS}second\n{ROWS}", "line 5: 'second' stands between"),
         ("a.txt", f"# a\n{XY}# b\n{XY}", "several shapes"),
@@ -40,9 +41,16 @@ def test_what_is_no_table_is_not_read_as_one(read_text, name, text, message):
 
 def test_names_in_a_row_above_the_header(read_text):
     assert read_text("a.csv", DLC.format("")).point_names == ["ear", "paw"]
+    newer = "bodyparts,,,a,a,b,b\ncoords,,,x,y,x,y\ndata,v,1.png,1,2,3,4\ndata,v,2.png,5,6,7,8\n"
+    assert read_text("a.csv", newer).names == ["1.png", "2.png"]
     for header, names in ((",1,,2,,3,", None), ("id,u,,v,,w,", list("uvw"))):
         shapes = read_text("a.csv", f"{header}\na,1,2,3,4,5,6\nb,7,8,9,1,2,3\n")
         assert (shapes.names, shapes.shape, shapes.point_names) == (["a", "b"], (2, 3, 2), names)
+
+
+def test_blocks_between_empty_lines_are_pointed_out(read_text):
+    with pytest.warns(UserWarning, match="empty lines split the points"):
+        read_text("a.txt", f"{XY}\n{XY}")
 
 
 def test_a_headerless_identifier_is_a_doubt(read_text):

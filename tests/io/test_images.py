@@ -245,6 +245,7 @@ def test_an_ome_file_gives_its_own_pages_only(tmp_path):
 def test_labels_without_a_ground_or_scaled_to_255(read_image):
     tiles = 1 + ROWS // 20 * 4 + COLUMNS // 20
     assert len(read_image("a.png", tiles.astype(np.uint8))) == 12
+    assert len(read_image("a.png", np.dstack([CELLS.astype(np.uint8)] * 3))) == 4
     for count in (2, 3, 6):
         labels = sum((n + 1) * disc(30, 7 + 13 * n, 5) for n in range(count))
         assert len(read_image("a.png", np.rint(labels * 255 / count).astype(np.uint8))) == count

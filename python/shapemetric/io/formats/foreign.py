@@ -58,10 +58,10 @@ def refuse_by_content(path: Path, start: str) -> None:
     for pattern, what in _BY_START.items():
         if re.match(pattern, start[:5000]):
             raise _refuse(path, *what)
-    lines = [line.text for line in filled_lines(start[:5000]) if not line.text.startswith("#")]
-    nodes = [_NODE.fullmatch(line) for line in lines[:3]]
+    lines = (line.text.replace(",", " ") for line in filled_lines(start[:5000]))
+    nodes = [_NODE.fullmatch(line) for line in lines if line[0].isdecimal()][:2]
     if (
-        len(nodes) > 1
+        len(nodes) == 2
         and nodes[0]
         and nodes[1]
         and (nodes[0][2], nodes[1][2]) == ("-1", nodes[0][1])

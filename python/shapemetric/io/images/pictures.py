@@ -109,6 +109,8 @@ def _silhouette(source: object, page: Page, options: Options) -> Pixels:
 def _numbers(page: Page, expected: bool) -> Pixels:
     """What would be the objects' numbers. Colours count only where objects are expected."""
     shown, stored = page
+    if stored.shape[2:] == (3,) and not expected and _is_grey(stored):
+        return stored[..., 0]
     if stored.ndim == 3:
         colours = stored[..., : 3 if stored.shape[2] > 2 else 1]
         keys = colours @ 65536.0 ** np.arange(colours.shape[2]) if expected else None
@@ -118,6 +120,10 @@ def _numbers(page: Page, expected: bool) -> Pixels:
     if shown.ndim == 3 and not expected and (stored.all() or shown[stored == 0][:1, :3].any()):
         return np.zeros_like(stored)  # a palette whose first colour is not black is a picture's
     return stored
+
+
+def _is_grey(colours: Pixels) -> bool:
+    return all(np.array_equal(colours[..., 0], colours[..., other]) for other in (1, 2))
 
 
 def _chosen(source: object, objects: Objects, every_object: bool, options: Options) -> Objects:

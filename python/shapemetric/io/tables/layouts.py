@@ -108,8 +108,9 @@ def _wide_name_column(table: Table) -> list[int]:
         return sure[:1]
     leading = [
         column
-        for column in table.other_columns[:1]
+        for column in table.other_columns
         if column < table.points[0][0]
+        and (column == table.other_columns[0] or not table.header[column])
         and (not table.header[column] or len(table.rows) > 1)
         and simplified(table.header[column]) not in ("label", "labels")
         and not all(map(is_number, table.text(column)))

@@ -52,13 +52,8 @@ def long_shapes(table: Table, points: FloatArray, stem: str, options: Options) -
             break
     if naming and not (numbering or indexing or options.name_columns):
         _refuse_merged(table, naming[0], groups)
-    if (gap := table.interruption) and len(groups) == 1 and not (numbering or options.layout):
-        raise refusal(
-            table.source,
-            f"'{excerpt(' '.join(gap.cells).strip())}' stands between the points, so the file may "
-            "hold several shapes; give layout='single' (--layout) if it is one",
-            gap.line,
-        )
+    if len(groups) == 1 and not (numbering or options.layout):
+        _doubt_blocks(table)
 
     header = simplified(table.header[numbering[0]]) if numbering else ""
     even = len({len(rows) for rows in groups}) == 1
@@ -106,6 +101,18 @@ def _specimens(
         current = key or current  # merged cells name only a specimen's first row
         specimens.setdefault(current, []).append(row)
     return _Specimens(naming, names, list(specimens.values()))
+
+
+def _doubt_blocks(table: Table) -> None:
+    """Points that come in blocks may be several shapes."""
+    advice = "so the file may hold several shapes; give layout='single' (--layout) if it is one"
+    if gap := table.interruption:
+        text = excerpt(" ".join(gap.cells).strip())
+        raise refusal(table.source, f"'{text}' stands between the points, {advice}", gap.line)
+    offsets = (row.line - place for place, row in enumerate(table.rows))
+    blocks = [len(list(block)) for _, block in groupby(offsets)]
+    if len(blocks) > 1 and min(blocks) >= _FEWEST_POINTS:
+        notice(table.source, f"empty lines split the points into blocks, {advice}")
 
 
 def _numbers_points(table: Table, column: int, groups: list[list[int]], options: Options) -> bool:
@@ -197,7 +204,9 @@ def _note_stray_cell(table: Table, column: int, groups: list[list[int]], options
         if cells[row] != value and (cells[row] or row == rows[0])
     ]
     is_label = options.is_label(title) or simplified(title) in ("label", "labels")
-    if len(strays) > len(cells) / 3 and not is_label:
+    # A mark on certain points, such as "semilandmark", is in every specimen.
+    marked = sum(len({cells[row] for row in rows}) > 1 for rows in groups)
+    if not is_label and (len(strays) > len(cells) / 3 or marked == len(groups)):
         return
     row, value = strays[0]
     message = f"column '{title}' has '{cells[row]}' where the specimen's other rows have '{value}'"
