@@ -174,6 +174,7 @@ PLATE = {"label_pattern": r"p(?P<plate>\d)/(?P<well>[A-H]\d+)"}
         ("Well,drug,dose\nA1,a,1\nB2,b,2", WELL, "1212"),
         ("position,dose\na01,1\nb02,2", {"label_pattern": r"([A-H]\d+)"}, "1212"),
         ("plate,well,dose\n2,A01,3\n1,A01,1\n1,B02,2\n2,B02,4", PLATE, "1234"),
+        ("Well,drug,dose\na1,a,1\nb2,b,2", {}, "1212"),
         ("batch,day,dose\np1,x,1\np2,y,2", {}, "1122"),
     ],
 )
@@ -191,7 +192,7 @@ def test_a_table_joins_on_paths_or_columns(plates, tmp_path, table, options, dos
         ("f,a,b\np1/A01_s1,1,1\np1/B02_s1,1,1\np3/A01_s1,1,1\np2/B02_s1,1,1", {}, "2 of 8.*p2/A01"),
         ("plate,well,dose\n1,A01,1\n1,B02,2", PLATE, "4 of 8 shapes: 'p2/"),
         ("plate,well,dose\n7,A01,1\n8,A01,2\n7,B02,2", WELL, "line 3: 'A01' has another 'plate'"),
-        ("well,dose\nA01,1\nB02,2", {}, "no column holds.*label_pattern"),
+        ("well,site,dose\nA01,s1,1\nB02,s1,2", {}, "no column holds.*label_pattern"),
     ],
 )
 def test_a_join_never_borrows_another_row(plates, tmp_path, table, options, message):

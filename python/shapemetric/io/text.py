@@ -15,7 +15,7 @@ from shapemetric.io.problems import MAX_BYTES, NotShapesError, notice, refusal
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.wording import excerpt
 
-KEEP_CODES = "missing=False (--missing none) keeps them"
+_KEEP_CODES = "missing=False (--missing none) keeps them"
 
 _MISSING = frozenset(
     ["", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "?", ".", "-"]
@@ -187,7 +187,7 @@ def blank_coded(points: FloatArray, code: float | bool | None) -> int:
 def blank_usual_code(source: object, points: FloatArray, code: int) -> None:
     """The same, with a notice, for a code that the format's programs use and nobody named."""
     if count := blank_coded(points, code):
-        message = f"{{count}} points written as {code} were read as missing; {KEEP_CODES}"
+        message = f"{{count}} points written as {code} were read as missing; {_KEEP_CODES}"
         notice(source, message, count)
 
 

@@ -147,12 +147,13 @@ def _join_on(
     shapes: Shapes, path: Path, keys: list[_Key], groups: Mapping[str, Any], options: Options
 ) -> tuple[list[Row], int, _Key]:
     """The sheet, its column and the key that match most shapes."""
-    best, most = None, 0
+    best, most, searched = None, 0, []
     for rows in _sheets(path, options):
         cells: dict[int, list[str]] = {}
         for row in rows:
             for column, cell in enumerate(row.cells):
                 cells.setdefault(column, []).append(unprotect(cell))
+        searched += [(rows, column, texts) for column, texts in cells.items()]
         tops = {column: {*map(simplified, cells[column][:_HEADER_ROWS])} for column in cells}
         headed = {
             key.title: column
@@ -173,13 +174,33 @@ def _join_on(
                 count = sum(counts[text] for text in set(met))
                 if count > most and (key.is_name or _is_key(key, column, met, headed, groups)):
                     best, most = (rows, column, key), count
-    if best is None:
+    return best or _join_on_a_word(shapes, path, searched)
+
+
+def _join_on_a_word(
+    shapes: Shapes, path: Path, columns: list[tuple[list[Row], int, list[str]]]
+) -> tuple[list[Row], int, _Key]:
+    """The only column that holds one word of most files' names, as it does a well's."""
+    files = [bare_name(str(file)) for file in shapes.columns.get("file", shapes.columns["name"])]
+    words = {file: {*map(_unpadded, re.split(r"[\W_]+", file))} for file in set(files)}
+    everywhere = set.intersection(*words.values()) if len(words) > 1 else set()
+    fitting = []
+    for rows, column, texts in columns:
+        known = {word for word in map(_unpadded, texts) if word and not word.isdecimal()}
+        found = {file: own & known for file, own in words.items()}
+        # A word that every file has, such as "well", counts only if there is no other.
+        found = {file: own - everywhere or own for file, own in found.items()}
+        if max(map(len, found.values())) == 1 and 2 * sum(map(len, found.values())) > len(found):
+            fitting.append((rows, column, _Key("word", ["".join(found[f]) for f in files], False)))
+    if len(fitting) != 1:
         raise refusal(
             path,
-            f"no column holds the shapes' names: {listing(shapes.names, _LISTED)}; to join on a "
-            "part of them, give it with label_pattern (--label-pattern): '(?P<well>[A-P]\\d+)'",
+            f"no column holds the shapes' names: {listing(shapes.names, 3)}; to join on a part of "
+            "them, give it with label_pattern (--label-pattern), as in '(?i)_(?P<well>[a-p]\\d+)'",
         )
-    return best
+    file, word = next(pair for pair in zip(files, fitting[0][2].values, strict=True) if pair[1])
+    notice(path, f"was joined on a word of the names, such as '{word}' in '{file}'")
+    return fitting[0]
 
 
 def _is_key(
