@@ -1,6 +1,10 @@
-"""Redraw docs/images from the built-in data: python docs/make_images.py"""
+"""Redraw docs/images from the built-in data: python docs/make_images.py
+
+The picture of the report needs Playwright, and Chromium on the PATH.
+"""
 
 import contextlib
+import io
 import re
 import shutil
 import tempfile
@@ -8,17 +12,37 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import shapemetric
 from shapemetric import datasets, plot
+from shapemetric.cli import main
+from shapemetric.plot.layout import chart
+from shapemetric.plot.style import COLOURS
+from shapemetric.statistics.clusters import cluster_shares
 
 DOCS = Path(__file__).resolve().parent
 ELASTIC = shapemetric.ElasticMetric(closed=True)
 
 
+def keep(png, name):
+    """Store a picture with a palette, which makes its file a third as large."""
+    image = Image.open(png).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=0)
+    image.save(DOCS / "images" / f"{name}.png", optimize=True)
+
+
 def save(ax, name):
-    ax.figure.figure.savefig(DOCS / "images" / f"{name}.png", dpi=100, bbox_inches="tight")
+    png = io.BytesIO()
+    ax.figure.figure.savefig(png, dpi=100, bbox_inches="tight")
     plt.close("all")
+    keep(png, name)
+
+
+def titled(panels, name):
+    for ax, title in panels:
+        ax.set_title(title, fontsize=10)
+    save(ax, name)
 
 
 def outlines():
@@ -27,7 +51,7 @@ def outlines():
 
     _, (left, right) = plt.subplots(1, 2, figsize=(7, 3.5), layout="constrained")
     plot.alignment(ELASTIC, letters[0], letters[20], names=["E", "F"], ax=left)
-    save(plot.mean(ELASTIC, letters[letters.labels == "E"], ax=right), "alignment")
+    save(plot.mean(ELASTIC, letters[letters.labels == "E"], view="original", ax=right), "alignment")
 
     index = shapemetric.ShapeIndex(ELASTIC, n_references=16, random_state=0).fit(letters[1::2])
     save(plot.hits(index, letters[[0, 20, 40]], k=6), "hits")
@@ -35,8 +59,8 @@ def outlines():
     fonts = datasets.make_letters("R")
     styles = ["sans" if "Sans" in name or "cmss" in name else "serif" for name in fonts.names]
     pca = shapemetric.ShapePCA(ELASTIC, n_components=4).fit(fonts)
-    save(plot.morphospace(pca, fonts, styles), "morphospace")
-    save(plot.modes(pca, 2), "modes")
+    save(plot.morphospace(pca, fonts, styles, view="original"), "morphospace")
+    save(plot.modes(pca, 2, view="original"), "modes")
 
 
 def landmarks():
@@ -51,42 +75,96 @@ def landmarks():
     save(plot.deformation(plain, low, high, ax=axes[1, 1]), "phantom")
 
 
-def overview(learner):
-    """The README's picture: outlines, landmarks and a face."""
+def letter_search():
+    """Letters, an index of most of them, and the others."""
     letters = datasets.make_letters("GKRS")
-    letters.names = list(letters.labels)
-    letters.labels = None
+    letters.names, letters.labels = list(letters.labels), None
     queries = np.isin(np.arange(80), [12, 52])
     index = shapemetric.ShapeIndex(ELASTIC, n_references=16, random_state=0).fit(letters[~queries])
+    return letters, index, letters[queries]
+
+
+def overview(learner):
+    """The README's picture: outlines, landmarks and a face."""
+    letters, index, queries = letter_search()
     figure = plt.figure(figsize=(9, 4.5), layout="constrained")
     top, bottom = figure.subfigures(2, height_ratios=[1.5, 1])
     search, match, face = top.subplots(1, 3, width_ratios=[2.2, 1, 1])
     path, weights, second_path = bottom.subplot_mosaic("ab;cb", width_ratios=[1.2, 1]).values()
-    plot.hits(index, letters[queries], k=4, ax=search)
+    plot.hits(index, queries, k=4, ax=search)
     plot.alignment(ELASTIC, letters[40], letters[52], ax=match).get_legend().remove()
     plot.face(*datasets.make_face(spacing=1.2), ax=face)
     plot.geodesic(ELASTIC, letters[20], letters[40], 7, ax=path)
     plot.geodesic(ELASTIC, *datasets.make_letters("EF")[::20], 7, ax=second_path)
     plot.importance(learner, ax=weights)
-    for ax, title in [
+    panels = [
         (search, "Search outlines"),
         (match, "Match them point by point"),
         (face, "Recognise 3D faces"),
         (path, "Find the path between shapes"),
         (weights, "Learn which landmarks matter"),
-    ]:
-        ax.set_title(title, fontsize=10)
+    ]
+    for ax, _ in panels:
         ax.set_anchor("N")
-    save(search, "overview")
+    titled(panels, "overview")
 
 
-def tutorial(page, picture):
-    """Run a tutorial's code, keep one of the pictures that it saves, and return its names."""
+def study(names):
+    """A morphometric study, of the fish of plots.md."""
+    _, axes = plt.subplots(1, 3, figsize=(11, 3), layout="constrained", width_ratios=[1, 1, 1.3])
+    fish, fit = names["fish"], names["fit"]
+    plot.morphospace(names["fish_pca"], fish, enclose="hull", shapes=None, ax=axes[0])
+    axes[0].get_legend().remove()
+    plot.allometry(fit, ax=axes[1])
+    plot.effect(fit, "label", ax=axes[2])
+    titled(zip(axes, ["Morphospace", "Allometry", "Effect of habitat"], strict=True), "study")
+
+
+def experiment():
+    """A cell experiment, and its report."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        datasets.make_plate(".", random_state=0)
+        cells = shapemetric.read("masks", label_table="plate.csv", labels="drug")
+        table = shapemetric.measure(cells, ELASTIC, clusters=3)
+        _, axes = plt.subplots(1, 3, figsize=(11, 3.3), layout="constrained")
+        clusters = [f"cluster {number}" for number in table["cluster"]]
+        plot.overlay(cells, color=clusters, source="B01_s1.tif", ax=axes[0])
+        shares = cluster_shares(table, "label", units="well").filter(like="cluster_")
+        shares.plot.bar(stacked=True, color=COLOURS, legend=False, rot=0, xlabel="", ax=axes[1])
+        chart(axes[1], "", "share of the cells")
+        pca = shapemetric.ShapePCA(ELASTIC, n_components=2).fit(cells)
+        plot.morphospace(pca, cells, ax=axes[2])
+        titles = "Cells on their image", "Clusters by drug", "Morphospace"
+        titled(zip(axes, titles, strict=True), "experiment")
+
+        main(["report", "masks", "--label-table", "plate.csv", "--labels", "drug", "-o", "r.html"])
+        with sync_playwright() as driver:
+            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1000, "height": 900})
+            page.goto(Path("r.html").resolve().as_uri())
+            page.wait_for_selector("#explore-shape dd")
+            page.wait_for_timeout(1000)
+            keep(io.BytesIO(page.locator("#explore").screenshot()), "report")
+
+
+def catalogue():
+    """A search for whole shapes, and for fragments."""
+    _, index, wholes = letter_search()
+    pieces = wholes.with_points([shape[: len(shape) * 3 // 5] for shape in wholes], kind="curves")
+    _, axes = plt.subplots(1, 2, figsize=(11, 3), layout="constrained")
+    plot.hits(index, wholes, k=4, ax=axes[0])
+    plot.hits(index, pieces, k=4, partial=True, ax=axes[1])
+    titles = "Search with an outline", "Search with a fragment"
+    titled(zip(axes, titles, strict=True), "catalogue")
+
+
+def from_page(page, picture, name):
+    """Run a page's code, keep one of the pictures that it saves, and return its variables."""
     text = (DOCS / page).read_text(encoding="utf-8")
     names = {}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
-        shutil.copy(f"{picture}.png", DOCS / "images" / f"tutorial-{picture}.png")
+        keep(picture, name)
     plt.close("all")
     return names
 
@@ -96,5 +174,8 @@ if __name__ == "__main__":
     outlines()
     landmarks()
     save(plot.face(*datasets.make_face(spacing=1.2)), "face")
-    tutorial("tutorial-masks.md", "morphospace")
-    overview(tutorial("tutorial-landmarks.md", "importance")["learner"])
+    study(from_page("plots.md", "paper.png", "paper"))
+    experiment()
+    catalogue()
+    from_page("tutorial-masks.md", "morphospace.png", "tutorial-morphospace")
+    overview(from_page("tutorial-landmarks.md", "importance.png", "tutorial-importance")["learner"])

@@ -14,7 +14,7 @@ from shapemetric.io.placing import in_pixels
 from shapemetric.plot.layout import flat_axes
 from shapemetric.plot.marks import Column, Marks, as_texts
 from shapemetric.plot.pen import Pen, annotate, dots, lines
-from shapemetric.plot.style import FAINT, RED
+from shapemetric.plot.style import GREY, RED
 from shapemetric.shapes import Shapes
 from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import FloatArray, IntArray, as_integer, as_numbers
@@ -79,14 +79,15 @@ def overlay(
     ax.set_axis_off()
     colours = {row: marks.colours[row] for row in placed}
     if hits and color is None:
-        colours = {row: RED if row in hits else FAINT for row in placed}
+        colours = {row: RED if row in hits else GREY for row in placed}
     else:
         marks.key(ax)
     pen = Pen.for_kind(None, placed[rows[0]], None, Origin.of(shapes))
     strokes = [(row, path) for row, shape in placed.items() for path in pen.paths(shape)]
+    strokes.sort(key=lambda stroke: stroke[0] in hits)  # Hits lie on top.
     paths, inks = [path for _, path in strokes], [colours[row] for row, _ in strokes]
     if pen.kind == "outlines":
-        ax.add_collection(PolyCollection(paths, color=inks, alpha=0.3, lw=0), autolim=False)
+        ax.add_collection(PolyCollection(paths, color=inks, alpha=0.35, lw=0), autolim=False)
     lines(ax, paths, colors=inks, linewidths=[2.2 if row in hits else 0.9 for row, _ in strokes])
     if pen.kind == "landmarks":
         inks = [colours[row] for row, shape in placed.items() for _ in shape]
@@ -132,7 +133,7 @@ def _background(first: Shapes, image: ArrayLike | FilePath | None) -> FloatArray
         raise ValueError(f"the shapes are from page {page}, but {path} has {len(pages)} pages")
     pixels = pages[min(page, len(pages)) - 1].shown
     if image is None and "object" in first.metadata and pixels.ndim == 2:
-        return np.where(pixels != 0, 0.8, 1.0)  # The objects' numbers are no brightness.
+        return np.where(pixels != 0, 0.92, 1.0)  # The objects' numbers are no brightness.
     return _stretched(pixels)
 
 

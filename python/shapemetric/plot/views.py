@@ -13,8 +13,11 @@ View = Literal["level", "original", "top", "side", "end"]
 
 #: The principal axes that point right and up, in each view along a third one.
 SQUARE_VIEWS: dict[View, tuple[int, int]] = {"top": (0, 1), "side": (0, 2), "end": (1, 2)}
-# About x and then about y, so that a level axis stays level.
-_TILT = Rotation.from_euler("xy", [20, -25], degrees=True).as_matrix()
+# In these orders, a level axis stays level and an upright one upright.
+_TILTS = {
+    "level": Rotation.from_euler("xy", [20, -25], degrees=True).as_matrix(),
+    "original": Rotation.from_euler("yx", [-25, 20], degrees=True).as_matrix(),
+}
 
 
 def usual_view(metric: Metric, view: View | None = None) -> View:
@@ -45,6 +48,6 @@ def view_of(points: FloatArray, view: View = "original") -> FloatArray:
         long /= np.linalg.norm(long)
     axes = np.array([long, np.cross(towards, long), towards])
     if view not in SQUARE_VIEWS:
-        return np.asarray(_TILT @ axes)
+        return np.asarray(_TILTS[view] @ axes)
     right, up = axes[list(SQUARE_VIEWS[view])]
     return np.array([right, up, np.cross(right, up)])
