@@ -8,10 +8,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from shapemetric import CustomMetric, ProcrustesMetric, Shapes, find_outliers, write
+from shapemetric import CustomMetric, ProcrustesMetric, Shapes, find_outliers, plot, write
 from shapemetric.cli import main
 from shapemetric.report import classification, study
 from shapemetric.report.explorer import scripts
+from shapemetric.report.markup import picture
 from shapemetric.report.page import render
 from shapemetric.report.study import Study
 from tests.families import FAMILIES
@@ -27,7 +28,7 @@ class Page(HTMLParser):
         self.tags, self.links, self.section = set(), [], "top"
         self.text, self.rows, self.pictures = {"top": ""}, {}, {}
         self.cell = self.code = False
-        self.size, self.scripts = len(source), 0
+        self.scripts = 0
         self.feed(source)
 
     def handle_starttag(self, tag, attrs):
@@ -193,6 +194,11 @@ def test_many_classes_and_shapes_are_cut_down_openly(report, monkeypatch):
     assert len(page.pictures["means"]) == 1 + 24
     assert len(page.rows["means"]) == 1 + 40
     assert re.search("150 shapes.*random part of 200.*Commonest", page.text["classification"])
+
+
+def test_a_picture_of_many_points_stays_small():
+    cloud = np.random.default_rng(0).normal(size=(12, 900, 2))
+    assert len(picture(plot.sheet(cloud, kind="landmarks"), "a sheet")) < 200_000
 
 
 def test_missing_landmarks_name_the_flags(report, capsys):

@@ -60,11 +60,9 @@ def _typical(study: Study, numbers: IntArray) -> Axes:
         rows += list(members[np.linalg.norm(places - places.mean(axis=0), axis=1).argsort()[:each]])
     labels = [f"cluster {number}" for number in numbers[rows]]
     kind = study.metric.part_kind
-    ax = plot.sheet(
+    return plot.sheet(
         study.shapes[rows], labels, kind=kind, columns=each, view=usual_view(study.metric)
     )
-    ax.set_rasterization_zorder(2.5)
-    return ax
 
 
 def _keys(shares: pd.DataFrame) -> list[tuple[str, ...]]:

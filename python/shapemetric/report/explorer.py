@@ -34,7 +34,7 @@ _SHADES = [to_hex(colormaps["viridis"](step / 31)) for step in range(32)]
 _NAMES = "circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "x", "star"
 _MARKERS = {own: pair for own, *pair in zip(MARKERS, _NAMES, "●■▲◆▼✚✕★", strict=True)}
 # The outlines of all shapes together get about this many points, within limits for each.
-_ALL_POINTS, _FEWEST_POINTS, _MOST_POINTS = 250_000, 48, 1500
+_ALL_POINTS, _FEWEST_POINTS, _MOST_POINTS = 150_000, 48, 1500
 _GAP = 255
 
 

@@ -10,10 +10,14 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from PIL import Image
 
 from shapemetric.plot.style import printable
 
+# A figure with more corners than this is kept as pixels, but for its text. A marker counts as 5.
+_MOST_AS_VECTORS = 12_000
 _PATH, _FINE_DIGITS = re.compile(r'<path d="[^"]*"'), re.compile(r"(?<=\.\d\d)\d+")
+_RASTER = re.compile(r'(?<=xlink:href="data:image/png;base64,)[^"]*(?=" id=)')
 
 
 class Html(str):
@@ -53,6 +57,11 @@ def table(header: Iterable[object], rows: Iterable[Iterable[object]], class_: st
 def picture(ax: Axes, description: str, *, crop: bool = True) -> Html:
     """The axes' figure as an SVG image held in the page. Closes the figure."""
     figure: Any = ax.figure
+    drawn = [part for one in figure.axes for part in one.collections]
+    corners = sum(len(path.vertices) for part in drawn for path in part.get_paths())
+    if corners + 5 * sum(len(part.get_offsets()) for part in drawn) > _MOST_AS_VECTORS:
+        for part in drawn:
+            part.set_rasterized(True)
     svg = io.StringIO()
     # Text stays text, so the browser's fonts show every script. The rest makes pages repeatable.
     with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "shapemetric"}):
@@ -61,5 +70,13 @@ def picture(ax: Axes, description: str, *, crop: bool = True) -> Html:
     plt.close(figure)
     # A hundredth of a point is as fine as a path needs to be, and nearly halves its length.
     text = _PATH.sub(lambda path: _FINE_DIGITS.sub("", path[0]), svg.getvalue())
+    text = _RASTER.sub(_with_palette, text)
     source = "data:image/svg+xml;base64," + base64.b64encode(text.encode()).decode()
     return tag("img", src=source, alt=description)
+
+
+def _with_palette(png: re.Match[str]) -> str:
+    """A part that was drawn as pixels, in few colours, which takes a fraction of the bytes."""
+    image, smaller = Image.open(io.BytesIO(base64.b64decode(png[0]))), io.BytesIO()
+    image.quantize(64, Image.Quantize.FASTOCTREE).save(smaller, "png")
+    return base64.b64encode(smaller.getvalue()).decode()

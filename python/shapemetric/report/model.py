@@ -70,12 +70,12 @@ def _fitted(study: Study, formula: str) -> list[Html]:
 
 
 def _effects(study: Study, fit: LinearModel) -> list[Html]:
-    parts = []
+    parts, most = [], 4 if study.dense else _MOST_LEVELS_DRAWN
     for term in fit.table.index[:-2]:
         name = term.removeprefix("C(").removesuffix(")")
         if name not in fit.data:
             continue
-        if fit.data[name].nunique() <= _MOST_LEVELS_DRAWN or fit.table.loc[term, "df"] == 1:
+        if fit.data[name].nunique() <= most or fit.table.loc[term, "df"] == 1:
             try:
                 ax = plot.effect(fit, name, grid=study.planar)
             except ValueError:  # In a nested design, some levels cannot be averaged over.

@@ -46,7 +46,6 @@ def _card(ax: Axes, title: str, detail: str) -> Html:
 def sample(study: Study) -> list[Html]:
     chosen = study.subsample(12 if study.dense else _MOST_IN_SHEET)
     ax = plot.sheet(study.shapes[chosen], kind=study.metric.part_kind)
-    ax.set_rasterization_zorder(2.5)  # All but the text: traced outlines make large SVG files.
     which = "Every shape"
     if len(chosen) < len(study.shapes):
         which = f"{len(chosen)} of the {len(study.shapes):,} shapes, drawn at random"
