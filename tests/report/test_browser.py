@@ -88,5 +88,8 @@ def test_pointing_colouring_and_selecting(page, tmp_path):
     page.wait_for_selector("text=Save 6 selected as CSV")
     assert [float(row["depth"]) for row in saved()] == list(metadata["depth"][forms == 1])
 
+    page.select_option("#explore-y", label="centroid_size")
+    page.wait_for_function("() => Bokeh.index.roots[0].frame.y_range.start > 1")
+
     assert problems + [text for level, text in notes if level in ("error", "warning")] == []
     assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [output.as_uri()]

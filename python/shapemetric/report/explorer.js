@@ -116,7 +116,11 @@ const explorer = { point() {}, select() {} };
         menu.add(new Option(column.name, i, false, i === data.chosen[place]));
       }
     });
-    menu.addEventListener("change", draw);
+    menu.addEventListener("change", () => {
+      // A zoom on other axes would show nothing.
+      if (menu !== byId("colour")) [plot.x_range, plot.y_range].forEach((range) => range.reset());
+      draw();
+    });
   });
   byId("save").addEventListener("click", save);
   draw();

@@ -177,7 +177,7 @@ def _plot(count: int) -> Any:
     )
     plot.toolbar.logo = None
     plot.axis.axis_label_text_font_style = "normal"
-    plot.scatter(
+    markers = plot.scatter(
         "x",
         "y",
         source=source,
@@ -188,6 +188,8 @@ def _plot(count: int) -> Any:
         line_alpha=0.75,
         nonselection_alpha=0.12,
     )
+    for axis in plot.x_range, plot.y_range:  # Else they would frame the last selection's box too.
+        axis.update(renderers=[markers])
     plot.add_tools(HoverTool(tooltips=None, callback=CustomJS(code="explorer.point(cb_data)")))
     source.selected.js_on_change("indices", CustomJS(code="explorer.select()"))
     return json_item(plot)
