@@ -96,7 +96,8 @@ def overview(learner):
     plot.face(*datasets.make_face(spacing=1.2), ax=face)
     plot.geodesic(ELASTIC, letters[20], letters[40], 7, ax=path)
     plot.geodesic(ELASTIC, *datasets.make_letters("EF")[::20], 7, ax=second_path)
-    plot.importance(learner, ax=weights)
+    edge = [(i, (i + 1) % 6) for i in range(6)]
+    plot.importance(learner, links=[*edge, (6, 7)], ax=weights)
     panels = [
         (search, "Search outlines"),
         (match, "Match them point by point"),
@@ -111,13 +112,14 @@ def overview(learner):
 
 def study(names):
     """A morphometric study, of the fish of plots.md."""
-    _, axes = plt.subplots(1, 3, figsize=(11, 3), layout="constrained", width_ratios=[1, 1, 1.3])
+    _, axes = plt.subplots(1, 3, figsize=(11, 3), layout="constrained", width_ratios=[1, 1, 2.2])
     fish, fit = names["fish"], names["fit"]
     plot.morphospace(names["fish_pca"], fish, enclose="hull", shapes=None, ax=axes[0])
     axes[0].get_legend().remove()
     plot.allometry(fit, ax=axes[1])
     plot.effect(fit, "label", ax=axes[2])
-    titled(zip(axes, ["Morphospace", "Allometry", "Effect of habitat"], strict=True), "study")
+    axes[2].set_title("Effect of habitat", fontsize=10, loc="left")
+    titled([(axes[0], "Morphospace"), (axes[1], "Allometry")], "study")
 
 
 def experiment():
