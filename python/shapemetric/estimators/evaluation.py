@@ -154,45 +154,33 @@ def evaluate(
     metric.check_sample(packed, n_jobs)
 
     options: dict[str, Any] = {"n_neighbors": n_neighbors, "regularization": regularization}
-    predictors: dict[str, _Predictor] = {
-        method: partial(
-            _refit, make_classifier(method, metric, **options, n_jobs=n_jobs), sample, codes
-        )
+    models = {
+        method: make_classifier(method, metric, **options, n_jobs=n_jobs)
         for method in methods or _default_methods(metric, sample)
     }
     splits = _splits(classes, codes, owners, folds, random_state)
     voters, fewest = as_integer(n_neighbors, "n_neighbors", 1), min(len(s[0]) for s in splits)
-    if "neighbors" in predictors and voters > fewest:
+    if "neighbors" in models and voters > fewest:
         raise ValueError(f"n_neighbors is {voters}, but there are {fewest} training shapes")
-    measured = Features(
-        measurements=measurements_of(sample, kind_of(sample, metric.kind)).to_numpy()
-    )
+    measurements = measurements_of(sample, kind_of(sample, metric.kind)).to_numpy()
+    if coordinates is None:
+        shared = _shared_features(metric, sample, list(models), n_jobs=n_jobs, progress=progress)
+    else:
+        shared = dict.fromkeys(("neighbors", "kernel"), Features(coordinates=coordinates))
 
-    # What follows replaces the predictors that can share their distances.
-    shared = Features(coordinates=coordinates)
-    exact_kernel = "kernel" in predictors and len(sample) <= kernel_machine.MOST_EXACT
-    small = exact_kernel or ("neighbors" in predictors and len(sample) <= _MOST_IN_MATRIX)
-    if coordinates is None and small:
-        shared = Features(
-            metric.pairwise(sample, incomparable="inf", n_jobs=n_jobs, progress=progress)
-        )
-    if "neighbors" in predictors and (coordinates is not None or small):
-        predictors["neighbors"] = partial(_by_neighbors, shared, voters, sample, codes)
-    if "kernel" in predictors:
-        if coordinates is None and not exact_kernel:
-            embedded = principal_coordinates(
-                metric,
-                sample,
-                n_references=kernel_machine.REFERENCES,
-                n_jobs=n_jobs,
-                progress=progress,
-            )
-            shared = Features(coordinates=embedded)
-        if use_size:
-            shared = shared._replace(measurements=measured.measurements)
-        predictors["kernel"] = partial(_by_kernel, shared, sample, codes)
+    predictors: dict[str, _Predictor] = {}
+    for method, model in models.items():
+        if method not in shared:
+            predictors[method] = partial(_refit, model, sample, codes)
+        elif method == "neighbors":
+            predictors[method] = partial(_by_neighbors, shared[method], voters, sample, codes)
+        else:
+            features = shared[method]._replace(measurements=measurements if use_size else None)
+            predictors[method] = partial(_by_kernel, features, sample, codes)
     predictors["majority"] = lambda _, test: np.full(len(test), np.bincount(codes).argmax())
-    predictors["measurements"] = partial(_by_kernel, measured, sample, codes)
+    predictors["measurements"] = partial(
+        _by_kernel, Features(measurements=measurements), sample, codes
+    )
 
     predicted = {}
     for method, predictor in tqdm(predictors.items(), "cross-validating", disable=not progress):
@@ -207,6 +195,22 @@ def evaluate(
 def _default_methods(metric: Metric, sample: Shapes) -> list[str]:
     learnable = metric.kind == "landmarks" and len(sample[0]) <= _MOST_LANDMARKS_BY_DEFAULT
     return [*_FOR_ANY_METRIC, *(_LEARNERS if learnable else ()), "kernel"]
+
+
+def _shared_features(
+    metric: Metric, sample: Shapes, methods: list[str], **running: Any
+) -> dict[str, Features]:
+    """The distances or coordinates that serve a method in every fold, for those that have such."""
+    limits = {"neighbors": _MOST_IN_MATRIX, "kernel": kernel_machine.MOST_EXACT}
+    shared = {}
+    if exact := [method for method in methods if len(sample) <= limits.get(method, 0)]:
+        distances = metric.pairwise(sample, incomparable="inf", **running)
+        shared = dict.fromkeys(exact, Features(distances))
+    if "kernel" in methods and "kernel" not in exact:
+        count = kernel_machine.REFERENCES
+        embedded = principal_coordinates(metric, sample, n_references=count, **running)
+        shared["kernel"] = Features(coordinates=embedded)
+    return shared
 
 
 def _splits(
