@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -50,7 +51,7 @@ class Pairs:
         return 100 * (found / self.exhaustive - 1)
 
 
-def seconds_a_pair(metric: ElasticMetric, curves: FloatArray) -> float:
+def seconds_per_pair(metric: ElasticMetric, curves: FloatArray) -> float:
     work = partial(metric.pairwise, curves, n_jobs=1)
     return common.best_time(work) / (len(curves) * (len(curves) - 1) / 2)
 
@@ -61,14 +62,24 @@ def peer_default(a: FloatArray, b: FloatArray, closed: bool) -> float:
     return float(elastic_distance_curve(a.T.copy(), b.T.copy(), closed=int(closed))[0])
 
 
-def peer_fastest(a: FloatArray, b: FloatArray, closed: bool) -> float:
-    """fdasrsf's solver with its smallest useful steps, and as little Python as possible."""
+def peer_lean(a: FloatArray, b: FloatArray, closed: bool, one_start: bool = False) -> float:
+    """fdasrsf's solver with its smallest useful steps, and as little Python as possible.
+
+    It runs from its usual 26 start points, or from the one whose rigid match is best.
+    """
     from fdasrsf import curve_functions as peer
     from optimum_reparamN2 import coptimum_reparam_curve
 
     qa, qb = (peer.curve_to_q(x.T.copy())[0] for x in (a, b))
+    starts = list(range(0, 104, 4)) if closed else [0]
+    if closed and one_start:
+        spectra = np.fft.rfft(qa).conj()[:, None] * np.fft.rfft(qb)
+        covariances = np.fft.irfft(spectra, len(a)).transpose(2, 0, 1)
+        singular = np.linalg.svd(covariances, compute_uv=False)
+        singular[:, -1] *= np.sign(np.linalg.det(covariances))
+        starts = [int(singular.sum(axis=1).argmax())]
     time, best = np.linspace(0, 1, len(a)), -1.0
-    for start in range(0, 104, 4) if closed else [0]:
+    for start in starts:
         turned = np.ascontiguousarray(peer.find_best_rotation(qa, np.roll(qb, -start, axis=1))[0])
         warp = coptimum_reparam_curve(np.ascontiguousarray(qa), time, turned, 0.0, nbhd_dim=3)
         warped = np.stack([np.interp(warp, time, row) for row in turned])
@@ -81,15 +92,21 @@ def against_peer(pairs: Pairs, count: int) -> list[Row]:
     """Each peer pair is timed next to our matrix, so that both meet the same load."""
     metric = ElasticMetric(closed=pairs.closed)
     rows = []
-    for name, peer in ("default", peer_default), ("nbhd_dim=3", peer_fastest):
+    peers: dict[str, Callable[[FloatArray, FloatArray, bool], float]]
+    peers = {"default": peer_default, "nbhd_dim=3": peer_lean}
+    if pairs.closed:
+        peers["nbhd_dim=3, one start"] = partial(peer_lean, one_start=True)
+    for name, peer in peers.items():
         ours, theirs, found = [], [], []
-        for index in np.linspace(0, len(pairs.a) - 1, count).astype(int):
+        # The lean uses are quick enough for a fair sample of their accuracy.
+        sample = count if peer is peer_default else 3 * count
+        for index in np.linspace(0, len(pairs.a) - 1, sample).astype(int):
             a, b = pairs.a[index], pairs.b[index]
             with threadpool_limits(1):
                 start = perf_counter()
                 distance = peer(a, b, pairs.closed)
                 theirs.append(perf_counter() - start)
-            ours.append(seconds_a_pair(metric, pairs.a[::5][:30]))
+            ours.append(seconds_per_pair(metric, pairs.a[::5][:30]))
             found.append(100 * (distance / metric.distance(a, b) - 1))
         rows.append(
             {
@@ -99,6 +116,7 @@ def against_peer(pairs: Pairs, count: int) -> list[Row]:
                 "theirs, ms": 1e3 * np.median(theirs),
                 "ratio": np.median(theirs) / np.median(ours),
                 "theirs against ours, %": f"{min(found):+.0f} to {max(found):+.0f}",
+                "on average, %": np.mean(found),
             }
         )
     return rows
@@ -107,7 +125,8 @@ def against_peer(pairs: Pairs, count: int) -> list[Row]:
 def accuracy(pairs: Pairs) -> Row:
     metric = ElasticMetric(closed=pairs.closed)
     mirrored = ElasticMetric(closed=pairs.closed, reflection=True)
-    curves = pairs.a[:100]
+    thorough = ElasticMetric(closed=pairs.closed, effort="thorough")
+    curves = pairs.a[::3][:50]
 
     def two_calls() -> None:
         """What the machine gives two threads that share nothing."""
@@ -121,11 +140,13 @@ def accuracy(pairs: Pairs) -> Row:
         two_calls,
     ]
     # In turns, so that a slow spell of the machine falls on all alike.
-    times = [[common.best_time(run, repeats=1, threads=2) for run in runs] for _ in range(7)]
+    times = [[common.best_time(run, repeats=1, threads=2) for run in runs] for _ in range(5)]
     one, reflected, shared, apart = np.min(times, axis=0)
     row = {
         "case": pairs.name,
         "reflection costs": reflected / one,
+        "thorough costs": seconds_per_pair(thorough, curves[::3])
+        / seconds_per_pair(metric, curves[::3]),
         "two threads gain": one / shared,
         "two separate calls gain": 2 * one / apart,
     }
@@ -141,7 +162,7 @@ def time_kernel(name: str, curves: FloatArray) -> Row:
     code = (
         "import json, sys, numpy, elastic, shapemetric; x = numpy.load(sys.argv[1]);"
         "m = shapemetric.ElasticMetric(closed=True);"
-        "print(json.dumps([elastic.seconds_a_pair(m, x), m.pairwise(x).tolist()]))"
+        "print(json.dumps([elastic.seconds_per_pair(m, x), m.pairwise(x).tolist()]))"
     )
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder) / "curves.npy", curves)
@@ -152,7 +173,7 @@ def time_kernel(name: str, curves: FloatArray) -> Row:
     differences = np.abs(ElasticMetric(closed=True).pairwise(curves) - matrix)
     return {
         "kernel": name,
-        "us a pair": 1e6 * seconds,
+        "us per pair": 1e6 * seconds,
         "pairs that differ, %": 100 * np.mean(differences > 1e-12),
         "largest difference": differences.max(),
     }
@@ -160,7 +181,7 @@ def time_kernel(name: str, curves: FloatArray) -> Row:
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--pairs", type=int, default=8, help="pairs that fdasrsf is timed on")
+    parser.add_argument("--pairs", type=int, default=5, help="pairs that fdasrsf is timed on")
     arguments = parser.parse_args()
     cases = [Pairs(arguments.data, closed, dim) for dim in (2, 3) for closed in (True, False)]
     outlines = cases[0].a[::5]
@@ -171,8 +192,8 @@ def main() -> None:
         "resolution": [
             {
                 "segments": n,
-                "us a pair": 1e6
-                * seconds_a_pair(ElasticMetric(closed=True, resolution=n), outlines),
+                "us per pair": 1e6
+                * seconds_per_pair(ElasticMetric(closed=True, resolution=n), outlines),
             }
             for n in (25, 50, 100, 200, 500, 1000)
         ],

@@ -7,10 +7,9 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <set>
 #include <vector>
 
-#define KERNEL_NAME measured
+#define KERNEL_NAME scalar  // Any of Kernel's members will do.
 #include "../cpp/src/curves/kernel/kernel.cpp"
 
 using namespace shapemetric::curves;
@@ -44,42 +43,40 @@ double peak_per_second() {
          });
 }
 
-// The multiplies and multiply-adds that one planar cell needs, without its additions and maxima.
-int multiplies_a_cell() {
-  std::set<int> window;
-  int count = 0;
-  for (const Step& step : kSteps) {
-    count += step.a == 1 || step.b == 1 ? static_cast<int>(step.count > 1) : step.count;
-    for (int k = 0; k < step.count; ++k) {
-      window.insert(8 * (step.a - step.crossings[k].i) + step.b - step.crossings[k].j);
-    }
-  }
-  return count + 2 * static_cast<int>(window.size());
-}
+// The additions, multiplies and multiply-adds of one planar cell with all steps: 54 for the steps'
+// sums, one per step to add it to the cell before, and 3 for the inner products. Beside them it
+// takes 22 maxima, and 46 bit operations (23 with AVX-512) to tag the steps.
+constexpr int kArithmetic = 54 + kAllSteps + 3, kOthers = 22 + (kWidth == 16 ? 1 : 2) * kAllSteps;
 
 }  // namespace
 
 int main() {
   constexpr int n = 100, stride = n + 2 * kMargin, kCalls = 20;
   std::vector<float> curve(2 * stride), turned(2 * stride);
-  alignas(64) static float table[(n + 1) * kLanes];
-  std::vector<int> first(kLongestStep + n + 1);
+  alignas(64) static float table[(kLongestStep + n + 4) * kBandRow];
+  std::vector<int> first(kLongestStep + n + 9);
   for (int i = 0; i < 2 * stride; ++i) curve[i] = 0.1F * std::sin(0.1F * static_cast<float>(i));
-  for (int i = -kLongestStep; i <= n; ++i) first[kLongestStep + i] = std::max(i, 0) - kLanes / 2;
+  for (int i = -kLongestStep; i <= n + 8; ++i) {
+    first[kLongestStep + i] = std::clamp(i, 0, n) - kLanes / 2;
+  }
   const float identity[] = {1, 0, 0, 1};
   const Columns columns{curve.data() + kMargin, stride};
-  const BandTask task{{n, 2, columns, columns},    true,          identity,
-                      first.data() + kLongestStep, turned.data(), table};
-  void (*volatile solve)(const BandTask&) = kernels::measured.band;
+  const BandTask task{{n, 2, columns, columns},
+                      true,
+                      kLanes,
+                      identity,
+                      first.data() + kLongestStep,
+                      turned.data(),
+                      table + kLongestStep * kBandRow};
+  void (*volatile solve)(const BandTask&) = Kernel::scalar.band;
 
   const double seconds = best_seconds([&] {
                            for (int k = 0; k < kCalls; ++k) solve(task);
                          }) /
                          kCalls;
-  const double rate = multiplies_a_cell() * n * (1.0 * kLanes / kWidth) / seconds,
-               peak = peak_per_second();
-  std::printf(
-      "%.2f us a band; %d multiplies a cell; %.2f of a peak of %.2f vector multiply-adds a ns: "
-      "%.0f%%\n",
-      1e6 * seconds, multiplies_a_cell(), rate / 1e9, peak / 1e9, 100 * rate / peak);
+  const double cells = n * (1.0 * kLanes / kWidth) / seconds, peak = peak_per_second();
+  std::printf("%.2f us per band; a peak of %.2f vector multiply-adds per ns\n", 1e6 * seconds,
+              peak / 1e9);
+  std::printf("arithmetic: %.0f%% of that peak; all vector operations: %.0f%%\n",
+              100 * kArithmetic * cells / peak, 100 * (kArithmetic + kOthers) * cells / peak);
 }

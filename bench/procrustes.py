@@ -78,7 +78,8 @@ def learning_row(X, y):
 def main():
     arguments = common.parser(__doc__).parse_args()
     rng = np.random.default_rng(0)
-    sizes = [(2000, 12, 2), (5000, 12, 2), (2000, 48, 2), (1000, 12, 3), (1000, 50, 3)]
+    planar = [(300, 12, 2), (2000, 12, 2), (5000, 12, 2), (2000, 48, 2), (2000, 200, 2)]
+    sizes = [*planar, (1000, 12, 3), (1000, 50, 3)]
     matrices = [sample(*size, rng)[0] for size in sizes]
     labelled = [sample(1000, 50, 3, rng, classes) for classes in (2, 10)]
     for name in ("drosophila_wingdb_12", "shells3d") if arguments.data else ():

@@ -7,6 +7,7 @@
 
 #include "curves/grid.hpp"
 #include "curves/match.hpp"
+#include "landmarks/closed_form.hpp"
 
 using namespace shapemetric;
 using namespace shapemetric::curves;
@@ -89,6 +90,74 @@ TEST_CASE("lanes and bands solve the programme exactly") {
         matrix.setIdentity();
         Band(kernel, n, dim, closed).improve(a, b, {.all_steps = true}, path, matrix.data());
         CHECK(std::abs(matrix.trace() - best_warp(p, q, kAllSteps)) < 1e-5);
+      }
+    }
+  }
+}
+
+TEST_CASE("a band keeps a steep path that it is centred on") {
+  // b does in its last seventh what a does in all but its last, and the other way about.
+  constexpr int n = 70;
+  std::mt19937 random(4);
+  const Points slow = random_srvf(2 * n / 7, 2, random);
+  Points p(n, 2), q(n, 2);
+  Path steep;
+  for (int i = 0; i < n; ++i) {
+    p.row(i) = slow.row(i < 10 ? i : 10 + (i - 10) / 6);
+    q.row(i) = slow.row(i < 60 ? i / 6 : i - 50);
+  }
+  for (int k = 0; k <= 20; ++k) steep.push_back(k < 10 ? Node{k, 6 * k} : Node{6 * k - 50, k + 50});
+  p.normalize();
+  q.normalize();
+  double along = 0;
+  for_each_crossing(steep, [&](int i, int j, const Step&, const Crossing& at) {
+    along += at.weight * p.row(i).dot(q.row(j));
+  });
+  const double best = best_warp(p, q, kAllSteps);
+  for (const InstructionSet set : available_instruction_sets()) {
+    for (const int width : {kNarrowBand, kLanes}) {
+      Path path = steep;
+      Eigen::MatrixXf matrix = Eigen::MatrixXf::Identity(2, 2);
+      Band(kernel_for<Kernel>(set), n, 2, false)
+          .improve({view(p), n, false}, {view(q), n, false}, {true, width}, path, matrix.data());
+      CHECK(matrix.trace() > along - 1e-4);
+      CHECK(matrix.trace() < best + 1e-5);
+    }
+  }
+}
+
+TEST_CASE("the reference distance is exact for near curves, and a little above for far ones") {
+  std::mt19937 random(5);
+  const ElasticMetric metric({.closed = false});
+  for (int pair = 0; pair < 10; ++pair) {
+    const Points p = random_srvf(100, 2, random), q = random_srvf(100, 2, random);
+    const Points close = (p + 0.1 * q).normalized();
+    CHECK(metric.reference_distance(view(p), view(close)) ==
+          metric.prepared_distance(view(p), view(close)));
+    CHECK(metric.reference_distance(view(p), view(q)) ==
+          doctest::Approx(metric.prepared_distance(view(p), view(q))).epsilon(0.03));
+  }
+}
+
+TEST_CASE("every kernel gives a Procrustes pair the same bits alone, in a tile and swapped") {
+  using closed_form::kPanel;
+  std::mt19937 random(6);
+  for (const Index dim : {2, 3}) {
+    for (const Index rows : {5, 40}) {
+      constexpr Index kCount = 37;
+      const Points shapes =
+          random_srvf(static_cast<int>(kCount * rows), static_cast<int>(dim), random);
+      const closed_form::Problem problem{rows, dim, false};
+      const closed_form::Batch batch{shapes.data(), kCount};
+      Vector norms(kCount), panel(rows * dim * kPanel);
+      for (const InstructionSet set : available_instruction_sets()) {
+        const auto& kernel = kernel_for<closed_form::Kernel>(set);
+        Matrix tile(kCount, kCount);
+        kernel.distances({problem, batch, batch, tile.data(), kCount, norms.data(), panel.data()});
+        CHECK(tile == tile.transpose());
+        for (Index k = 0; k < kCount; ++k) {
+          CHECK(tile(0, k) == kernel.distance(problem, shapes.data(), &shapes(k * rows, 0)));
+        }
       }
     }
   }

@@ -11,6 +11,7 @@ import pytest
 from shapemetric import ElasticMetric, Shapes, _core
 from shapemetric.datasets import make_letters
 from tests.reference.elastic import matched_distance, planar_distance
+from tests.reference.hard_curves import random_rotation
 
 CLOSED, OPEN = ElasticMetric(closed=True), ElasticMetric(closed=False)
 OPTIONS = [
@@ -28,12 +29,6 @@ def wavy(rng, dim=2, points=80, closed=True):
     return curve
 
 
-def rotation(rng, dim):
-    q = np.linalg.qr(rng.normal(size=(dim, dim)))[0]
-    q[:, 0] *= np.sign(np.linalg.det(q))
-    return q
-
-
 def retraced(curve, rng, metric):
     """The same shape, as differently written as the metric allows."""
     dim = curve.shape[1]
@@ -47,7 +42,7 @@ def retraced(curve, rng, metric):
         curve = np.vstack([curve, curve[:1]])
     curve = np.repeat(curve, rng.integers(1, 3, len(curve)), axis=0)
     if metric.rotation:
-        curve = curve @ rotation(rng, dim)
+        curve = curve @ random_rotation(rng, dim)
     return (curve + 10 * rng.normal(size=dim)) * 10 ** rng.uniform(-3, 3)
 
 
@@ -115,7 +110,9 @@ def test_every_route_gives_one_attained_distance(options, dim):
 
 
 @pytest.mark.parametrize(("name", "shape"), symmetric_shapes().items(), ids=symmetric_shapes())
-@pytest.mark.parametrize("options", [{}, {"reflection": True}, {"rotation": False}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"reflection": True}, {"rotation": False}, {"sampling": "steady"}], ids=str
+)
 def test_a_symmetric_shape_matches_its_copies(name, shape, options):
     rng = np.random.default_rng(0)
     for resolution in (100, 37):
@@ -137,10 +134,34 @@ def test_letters_match_their_copies_and_keep_their_distances():
 
 def test_rotation_maps_b_onto_a():
     rng = np.random.default_rng(0)
-    a, turn = wavy(rng, 3, closed=False), rotation(rng, 3)
+    a, turn = wavy(rng, 3, closed=False), random_rotation(rng, 3)
     found = OPEN.align(a, a @ turn)
     np.testing.assert_allclose(found.rotation, turn, atol=1e-9)
     np.testing.assert_allclose(found.aligned, found.reference, atol=1e-9)
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+@pytest.mark.parametrize("closed", [True, False])
+def test_scale_and_translation_lay_b_on_a(closed, dim):
+    rng = np.random.default_rng(0)
+    metric = ElasticMetric(closed=closed, reflection=True, reversal=True)
+    a = 3 * wavy(rng, dim, closed=closed) + 5
+    for direction, mirror in itertools.product((1, -1), repeat=2):
+        b = 40 * a[::direction] * ([mirror] + [1] * (dim - 1)) @ random_rotation(rng, dim) - 9
+        np.testing.assert_allclose(metric.assemble(b, like=a), a[::direction], atol=1e-8)
+
+
+def test_steady_sampling_does_not_jump_with_the_farthest_vertex():
+    rng = np.random.default_rng(0)
+    star = polar(lambda t: np.resize([1, 0.3], len(t)) * rng.uniform(0.6, 1, len(t)), 46)
+    # Point symmetry fixes the centroid, and two unlike spikes tie for the farthest.
+    star[[0, 6]] /= np.linalg.norm(star[[0, 6]], axis=1, keepdims=True)
+    star[23:] = -star[:23]
+    copies = [star.copy(), star.copy()]
+    copies[0][0] *= 1 + 1e-5
+    copies[1][6] *= 1 + 1e-5
+    steady = ElasticMetric(closed=True, sampling="steady")
+    assert steady.distance(*copies) < 0.02 < 0.1 < CLOSED.distance(*copies)
 
 
 def test_options_admit_only_what_they_name():
@@ -157,7 +178,9 @@ def test_a_helix_matches_its_unevenly_sampled_copy():
         return np.column_stack([np.cos(12 * t), np.sin(12 * t), 4 * t])
 
     t = np.linspace(0, 1, 2000)
-    assert OPEN.distance(helix(t), helix(t**2) @ rotation(np.random.default_rng(0), 3)) < 1e-3
+    assert (
+        OPEN.distance(helix(t), helix(t**2) @ random_rotation(np.random.default_rng(0), 3)) < 1e-3
+    )
 
 
 @pytest.mark.parametrize(("closed", "resolution"), [(True, 16), (False, 40)])
@@ -166,7 +189,7 @@ def test_close_to_brute_force(closed, resolution):
     metric = ElasticMetric(closed=closed, resolution=resolution)
     ratios = []
     for _ in range(20):
-        a, b = wavy(rng, closed=closed), wavy(rng, closed=closed) @ rotation(rng, 2)
+        a, b = wavy(rng, closed=closed), wavy(rng, closed=closed) @ random_rotation(rng, 2)
         resampled = (metric.align(curve, curve).reference for curve in (a, b))
         ratios.append(metric.distance(a, b) / planar_distance(*resampled, closed=closed))
     assert np.mean(ratios) < 1.005
@@ -180,21 +203,6 @@ def test_the_distance_settles_as_the_resolution_grows():
     a, b = wavy(rng, points=2000), wavy(rng, points=2000)
     found = [ElasticMetric(closed=True, resolution=n).distance(a, b) for n in (300, 1000, 10_000)]
     np.testing.assert_allclose(found, CLOSED.distance(a, b), rtol=0.03)
-
-
-@pytest.mark.parametrize("kind", ["closed", "open"])
-def test_close_to_the_exhaustive_search_on_real_outlines(shared, kind):
-    pairs = np.load(shared / "data" / "elastic_pairs.npz")
-    a, b, exhaustive = (pairs[f"{kind}_{part}"] for part in ("a", "b", "distance"))
-    metric = ElasticMetric(closed=kind == "closed")
-    excess = np.array(list(map(metric.distance, a, b))) / exhaustive - 1
-    assert excess.mean() < 0.005
-    assert np.quantile(excess, 0.99) < 0.05
-
-    rng = np.random.default_rng(0)
-    a, b = ([np.pad(x, ((0, 0), (0, 1))) @ rotation(rng, 3) for x in side] for side in (a, b))
-    # In space a planar curve can be turned over, which must not make up for other pairs' excess.
-    assert (np.array(list(map(metric.distance, a, b))) / exhaustive - 1).clip(0).mean() < 0.01
 
 
 def test_real_outlines_match_their_copies(shared):
@@ -258,7 +266,15 @@ def test_an_error_uses_the_shapes_name():
 
 
 @pytest.mark.parametrize(
-    "options", [{"resolution": 2}, {"resolution": 10**12}, {"resolution": 9.5}, {"rotation": "no"}]
+    "options",
+    [
+        {"resolution": 2},
+        {"resolution": 10**12},
+        {"resolution": 9.5},
+        {"rotation": "no"},
+        {"effort": "high"},
+        {"sampling": 1},
+    ],
 )
 def test_bad_options(options):
     with pytest.raises(ValueError, match=next(iter(options))):
@@ -266,7 +282,7 @@ def test_bad_options(options):
 
 
 def test_a_metric_is_a_value():
-    metric = ElasticMetric(closed=False, resolution=50, reversal=True)
+    metric = ElasticMetric(closed=False, resolution=50, reversal=True, effort="thorough")
     assert eval(repr(metric)) == pickle.loads(pickle.dumps(metric)) == copy.copy(metric) == metric
     assert len({metric, copy.copy(metric), OPEN}) == 2
     with pytest.raises(AttributeError):

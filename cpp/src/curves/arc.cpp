@@ -24,14 +24,16 @@ struct Rung {
 constexpr Rung kLadder[] = {{26, 2}, {32, 2}, {38, 3}, {46, 3}, {54, 2}, {64, 2}, {76, 3}};
 static_assert(kSeedSegments >= ElasticMetric::kLeastArc * kLadder[std::size(kLadder) - 1].round);
 
-// The arcs that stay in, and the share of its length by which each one's ends then move.
+// The arcs that stay in, and the share of its length by which each one's ends then move. A warp
+// can hide an error of a whole segment from the small steps, so one late round steps by just that.
 struct Round {
   std::size_t arcs;
   double step;
 };
 constexpr std::size_t kSeeds = 24;
 constexpr Round kRounds[] = {
-    {8, 1.0 / 20}, {4, 1.0 / 40}, {2, 1.0 / 80}, {1, 1.0 / 160}, {1, 1.0 / 400}};
+    {8, 1.0 / 20},  {4, 1.0 / 40}, {2, 1.0 / 80}, {1, 1.0 / 160}, {1, 1.0 / kTrialSegments},
+    {1, 1.0 / 200}, {1, 1.0 / 400}};
 
 double wrapped(double position) {
   return position - std::floor(position);

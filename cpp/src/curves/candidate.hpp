@@ -63,7 +63,7 @@ void select(std::vector<Candidate<Dim>>& all, const Selection& selection) {
   if (all.size() < 2) return;
   std::stable_sort(all.begin(), all.end(),
                    [](const auto& x, const auto& y) { return x.score > y.score; });
-  std::array<std::size_t, 2> count{};
+  std::array<int, 2> count{};
   std::array<double, 2> least{};
   // The other hand's best is given up only when it is well behind.
   least.fill(all[0].score - (1.5 * selection.margin + 0.1) * all[0].cost());

@@ -15,7 +15,7 @@ namespace shapemetric::curves {
 
 /// Which candidates go on to the next stage. A candidate's cost is 1 - cos(distance).
 struct Selection {
-  std::size_t most = 1;
+  int most = 1;
   /// By how much a candidate's cost may exceed the best one's, as a share of it.
   double margin = 0;
   /// A candidate is dropped as a repeat of a better one whose rotation is within this angle and
@@ -28,6 +28,8 @@ struct Plan {
   int seed_segments = kLanes;
   /// The start points of a closed curve; they divide seed_segments.
   int starts = kLanes;
+  /// How far a closed seed's path may stray from its start's diagonal, as a share of the curve.
+  double reach = 0.25;
   /// The rotations tried from each start, as in seed_turns. Open curves take them kLanes at a time.
   int circle_turns = 0, sphere_turns = 0;
   Selection after_seeds = {};
@@ -58,14 +60,16 @@ struct Plan {
 /// plan's seed grid averages away.
 struct Doubt {
   /// The seeds did not see what decides the match: `lost` is this many times the cost found.
-  static constexpr double kLostPerCostClosed = 2.5, kLostPerCostOpen = 2;
+  static constexpr double kLostPerCostClosed = 2.5, kLostPerCostOpen = 2.4;
   /// An open curve has more waves or coils than the seed grid holds.
   static constexpr double kMostLostOpen = 0.25;
   /// Both closed curves repeat themselves, so they have many starts that are nearly as good.
   /// Gears and flowers are above 0.7, and 97% of real outlines under 0.55.
   static constexpr double kRepetition = 0.65;
-  /// Under this, a grid of 48 segments is fine enough for the wide plan.
-  static constexpr double kSmoothClosed = 0.005, kSmoothOpen = 0.03;
+  /// Above this cost, the choice among those starts matters little.
+  static constexpr double kMostRepeatingCost = 0.2;
+  /// Under this, the wide plan can do with a coarser grid.
+  static constexpr double kSmoothClosed = 0.005, kSmoothOpen = 0.2;
 };
 
 /// The grids grow with a high resolution, whose bands are narrow in comparison.
@@ -76,7 +80,8 @@ inline int grid_scale(const ElasticOptions& options, int most) {
 inline Plan quick_plan(const ElasticOptions& options, Index dim) {
   const int scale = grid_scale(options, options.closed ? 2 : 3);
   Plan plan{.seed_segments = 48 * scale,
-            .after_seeds = {.most = 10, .margin = 1.5, .same_angle = 0.15, .same_shift = 0.03},
+            .reach = 0.17,
+            .after_seeds = {.most = 10, .margin = 1.5, .same_angle = 0.25, .same_shift = 0.04},
             .middle_segments = 64 * scale,
             .after_middle = {.most = 4, .margin = 0.3},
             .climbs = true,
@@ -86,13 +91,15 @@ inline Plan quick_plan(const ElasticOptions& options, Index dim) {
             .after_polish = {.most = 2, .margin = 0.015}};
   if (options.closed) return plan;
   // Without a rotation there is one seed only, so it has to be a good one.
-  plan.seed_segments = (options.rotation ? 20 : 32) * scale;
+  const int turning_segments = dim == 2 ? 20 : 16;
+  plan.seed_segments = (options.rotation ? turning_segments : 32) * scale;
   plan.circle_turns = dim == 2 ? kLanes : 0;
-  plan.middle_segments = 11 * plan.seed_segments / 5;
+  plan.sphere_turns = dim == 2 ? 0 : kLanes;
+  plan.middle_segments = (options.rotation ? 44 : 70) * scale;
   plan.after_seeds.most = 6;
   plan.after_seeds.margin = 1;
   plan.after_middle = {.most = 2, .margin = 0.15, .same_angle = 0.05};
-  plan.after_climb.most = dim == 2 && scale == 1 ? 1 : 2;
+  plan.after_climb.most = scale == 1 ? 1 : 2;
   plan.tolerance = 0.01 / (scale * scale);
   plan.trust_rotation = options.rotation && scale == 1;
   return plan;
@@ -113,17 +120,17 @@ inline Plan wide_plan(const ElasticOptions& options, double lost) {
   Plan plan{
       .seed_segments = 48 * scale,
       .starts = kLanes * scale,
-      .after_seeds = {.most = 10UL * scale, .margin = 6, .same_angle = 0.1, .same_shift = 0.02},
+      .after_seeds = {.most = 10 * scale, .margin = 6, .same_angle = 0.1, .same_shift = 0.02},
       .rigid_starts = 3,
       .after_first_polish = {.most = 6, .margin = 0.5, .same_angle = 0.03, .same_shift = 0.008},
       .after_polish = {.most = 3, .margin = 0.1, .same_angle = 0.02, .same_shift = 0.005}};
   if (options.closed) return plan;
-  plan.seed_segments = 50 * scale;
+  plan.seed_segments = (smooth ? 64 : 100) * grid_scale(options, 3);
   plan.circle_turns = kLanes;
   plan.after_seeds = {.most = 8, .margin = 4, .same_angle = 0.05, .same_shift = 0.01};
   plan.after_first_polish.most = 3;
   plan.after_polish.most = 2;
-  plan.nudges = 4;
+  plan.nudges = 5;
   return plan;
 }
 
@@ -147,31 +154,31 @@ inline Plan spread_plan(const ElasticOptions& options, Index dim) {
       .nudge_planes = 3};
   if (options.closed) return plan;
   plan.seed_segments = (planar ? 40 : 32) * scale;
-  plan.circle_turns = planar ? 2 * kLanes : 0;
-  plan.sphere_turns = planar ? 0 : 8 * kLanes;
+  plan.circle_turns = planar ? 3 * kLanes : kLanes;
+  plan.sphere_turns = planar ? 0 : 7 * kLanes;
   plan.after_seeds.most = 16;
+  plan.after_seeds.same_angle = 0.06;
   plan.after_middle.most = 8;
   plan.after_climb.most = 5;
   plan.after_first_polish.most = 3;
-  plan.nudges = 1;
+  plan.nudges = planar ? 2 : 1;
   return plan;
 }
 
 /// The wide plan, with more of everything.
 inline Plan deep_plan(const ElasticOptions& options) {
   const int scale = grid_scale(options, 3);
-  return {
-      .seed_segments = (options.closed ? 96 : 100) * scale,
-      .starts = 48 * scale,
-      .circle_turns = options.closed ? 0 : 3 * kLanes,
-      .after_seeds = {.most = 40UL * scale, .margin = 10, .same_angle = 0.04, .same_shift = 0.01},
-      .rigid_starts = 8,
-      .after_first_polish = {.most = 12, .margin = 1, .same_angle = 0.02, .same_shift = 0.005},
-      .after_polish = {.most = 6, .margin = 0.2, .same_angle = 0.01, .same_shift = 0.003},
-      .tolerance = 0.0005,
-      .nudges = 8,
-      .nudge_angle = 0.035,
-      .nudge_planes = 3};
+  return {.seed_segments = (options.closed ? 96 : 100) * scale,
+          .starts = 48 * scale,
+          .circle_turns = options.closed ? 0 : 3 * kLanes,
+          .after_seeds = {.most = 40 * scale, .margin = 10, .same_angle = 0.04, .same_shift = 0.01},
+          .rigid_starts = 8,
+          .after_first_polish = {.most = 12, .margin = 1, .same_angle = 0.02, .same_shift = 0.005},
+          .after_polish = {.most = 6, .margin = 0.2, .same_angle = 0.01, .same_shift = 0.003},
+          .tolerance = 0.0005,
+          .nudges = 8,
+          .nudge_angle = 0.035,
+          .nudge_planes = 3};
 }
 
 }  // namespace shapemetric::curves

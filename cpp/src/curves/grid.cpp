@@ -34,7 +34,7 @@ bool is_reached(float cell) {
 
 void trace_path(const Kernel& kernel, TraceTask task, Node start, Path& path) {
   const int n = task.pair.n;
-  if (!is_reached(task.table[task.row[n] + n * task.column_stride])) {
+  if (!is_reached(task.table[Offset{n} * (task.row_stride + task.column_stride)])) {
     throw std::logic_error("no path reaches the end of the grid");
   }
   path.resize(n + 1);
@@ -119,17 +119,13 @@ Lanes::Lanes(const Kernel& kernel, int n, int dim, int round, int spacing)
       matrices_(kLanes, dim * dim),
       turned_(kLongestStep * dim * kLanes),
       table_((n + 1 + kLongestStep) * (n + 1 + kLongestStep) * kLanes),
-      place_(n + kLongestStep),
-      row_(n + 1) {
+      place_(n + kLongestStep) {
   // A closed b is dealt into `spacing` runs, so that the lanes' segments lie side by side.
   const int run = n / spacing + kLanes + 1;
   if (closed_) spaced_.resize(Index{run} * spacing, dim);
   place_.setZero();
   for (int j = 0; j < n; ++j)
     place_[kLongestStep + j] = closed_ ? j % spacing * run + j / spacing : j;
-  for (int i = 0; i <= n; ++i) {
-    row_[i] = ((i + kLongestStep) * (n + 1 + kLongestStep) + kLongestStep) * kLanes;
-  }
 }
 
 void Lanes::load(const Strip& a, const Strip& b, int start) {
@@ -154,13 +150,12 @@ void Lanes::load(const Strip& a, const Strip& b, int start) {
   kernel_.shifts(slid, place_.data() + kLongestStep, matrices_.data());
 }
 
-std::array<float, kLanes> Lanes::solve() {
+std::array<float, kLanes> Lanes::solve(int reach) {
   Pair pair = pair_;
   if (closed_) pair.b = {spaced_.data(), static_cast<int>(spaced_.rows())};
-  // On a closed curve, a path that strays far from this start's diagonal is near another's.
-  const int reach = closed_ ? std::max(pair.n / 4, kLongestStep) : pair.n;
+  reach = closed_ ? std::max(reach, kLongestStep) : pair.n;
   kernel_.lanes({pair, place_.data() + kLongestStep, closed_, reach, matrices_.data(),
-                 turned_.data(), table_.data() + row_[0]});
+                 turned_.data(), table_.data() + origin()});
   std::array<float, kLanes> scores{};
   for (int k = 0; k < kLanes; ++k) scores[k] = table_[table_.size() - kLanes + k] - kOrigin;
   return scores;
@@ -170,7 +165,8 @@ void Lanes::trace(int lane, Path& path, float* covariance) const {
   const int start = closed_ ? (start_ + lane * spacing_) % round_ : 0;
   Pair pair = pair_;
   pair.b.values += start;
-  trace_path(kernel_, {pair, table_.data() + lane, row_.data(), kLanes, nullptr, covariance},
+  trace_path(kernel_,
+             {pair, table_.data() + origin() + lane, row_stride(), kLanes, nullptr, covariance},
              {0, start}, path);
 }
 
@@ -181,10 +177,8 @@ Band::Band(const Kernel& kernel, int n, int dim, bool closed)
       closed_(closed),
       centres_(n + 8),
       turned_((n + 2 * kMargin) * dim),
-      table_((n + 1) * kLanes),
-      first_column_(kLongestStep + n + 9),
-      row_(n + 1),
-      offsets_(kLongestStep + n + 2, 2) {}
+      table_((kLongestStep + n + 3) * kBandRow + n),
+      first_column_(kLongestStep + n + 9) {}
 
 // Sets the band's columns and returns its first node. No loop here branches on the path, as
 // mispredictions cost as much as the quick programme itself.
@@ -218,7 +212,6 @@ Node Band::centre_on(const Path& path, int width) {
     }
   }
   std::fill_n(first + n, 9, n - width / 2);
-  for (int i = 0; i <= n; ++i) row_[i] = i * kLanes - first[i];
 
   const auto rescaled = [&](int index) { return (index * n + segments / 2) / segments % n; };
   return {rescaled(path[cut].i), rescaled(path[cut].j)};
@@ -227,14 +220,14 @@ Node Band::centre_on(const Path& path, int width) {
 void Band::improve(const Strip& a, const Strip& b, Pass pass, Path& path, float* matrix) {
   const Node start = centre_on(path, pass.width);
   const Pair pair{n_, dim_, a.from(start.i), b.from(start.j)};
+  float* const table = table_.data() + kLongestStep * kBandRow;
   kernel_.band({pair, pass.all_steps, pass.width, matrix, first_column_.data() + kLongestStep,
-                turned_.data(), &offsets_(kLongestStep, 0), &offsets_(kLongestStep, 1),
-                table_.data()});
+                turned_.data(), table});
   // A narrow band round a steep path from another grid may hold no way through.
-  if (pass.width < kLanes && !is_reached(table_[row_[n_] + n_])) {
+  if (pass.width < kLanes && !is_reached(table[n_ * (kBandRow + 1)])) {
     return improve(a, b, {pass.all_steps, kLanes}, path, matrix);
   }
-  trace_path(kernel_, {pair, table_.data(), row_.data(), 1, nullptr, matrix}, start, path);
+  trace_path(kernel_, {pair, table, kBandRow, 1, nullptr, matrix}, start, path);
 }
 
 }  // namespace shapemetric::curves

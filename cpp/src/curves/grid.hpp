@@ -77,19 +77,24 @@ class Lanes {
   /// lane's rigid match here, for the caller to replace with a rotation. An open curve's lanes all
   /// have one start, so they get the covariances with b slid by -kLanes / 2, and so on.
   Eigen::MatrixXf& matrices() { return matrices_; }
-  /// Returns each lane's inner product.
-  std::array<float, kLanes> solve();
+  /// Returns each lane's inner product. On a closed curve, a path that strays far from one start's
+  /// diagonal is near another's, so paths stay within `reach` segments of it, and at least 6.
+  std::array<float, kLanes> solve(int reach = 0);
   /// A solved lane's path, and the row-major covariance along it.
   void trace(int lane, Path& path, float* covariance) const;
 
  private:
+  [[nodiscard]] int row_stride() const { return (pair_.n + 1 + kLongestStep) * kLanes; }
+  // Where cell (0, 0) is in the table.
+  [[nodiscard]] int origin() const { return kLongestStep * (row_stride() + kLanes); }
+
   const Kernel& kernel_;
   bool closed_;
   int round_, spacing_, start_ = 0;
   Pair pair_;
   Eigen::MatrixXf matrices_, spaced_;
   Eigen::VectorXf turned_, table_;
-  Eigen::VectorXi place_, row_;
+  Eigen::VectorXi place_;
 };
 
 /// The steps that a band may take, and its columns: kLanes or kNarrowBand.
@@ -116,8 +121,7 @@ class Band {
   int n_, dim_;
   bool closed_;
   Eigen::VectorXf centres_, turned_, table_;
-  Eigen::VectorXi first_column_, row_;
-  Eigen::Matrix<Offset, Eigen::Dynamic, 2> offsets_;
+  Eigen::VectorXi first_column_;
 };
 
 }  // namespace shapemetric::curves

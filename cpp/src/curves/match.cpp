@@ -73,7 +73,7 @@ enum class Goal { exact, reference };
 bool in_doubt(Posed& a, Posed& b, const Problem& problem, double lost, double cost) {
   if (!problem.closed) return lost > Doubt::kLostPerCostOpen * cost || lost > Doubt::kMostLostOpen;
   return lost > Doubt::kLostPerCostClosed * cost ||
-         (a.repetition(problem.kernel) > Doubt::kRepetition &&
+         (cost < Doubt::kMostRepeatingCost && a.repetition(problem.kernel) > Doubt::kRepetition &&
           b.repetition(problem.kernel) > Doubt::kRepetition);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <numbers>
 #include <stdexcept>
 
 #include "shapemetric/core/rotation.hpp"
@@ -137,12 +139,33 @@ Start canonical_start(const Polyline& line, bool rotation) {
   return starts.front();
 }
 
+// How far to slide n samples, in segments, so that their polygon is long. Its length repeats with
+// each segment slid, and this is the peak of that wave's first harmonic: unlike the peak itself, it
+// moves smoothly with the curve, and is the same from whichever vertex the sliding starts.
+double steady_slide(const Polyline& line, Start start, int n) {
+  constexpr int kSlides = 16;
+  constexpr double kTurn = 2 * std::numbers::pi;
+  // Where symmetry cancels the harmonic, this outweighs rounding and leaves the samples in place.
+  std::complex<double> harmonic = 1e-4 * line.length();
+  Points samples(n + 1, line.vertices().cols());
+  for (int k = 0; k < kSlides; ++k) {
+    const double slide = static_cast<double>(k) / kSlides;
+    for (int i = 0; i <= n; ++i) walk(line, start, (i + slide) / n, samples.row(i));
+    const double length = (samples.bottomRows(n) - samples.topRows(n)).rowwise().norm().sum();
+    harmonic += std::polar(length, kTurn * slide);
+  }
+  // Mirror symmetry gives 0 or 1/2, so the range must end at neither.
+  const double slide = std::arg(harmonic) / kTurn;
+  return slide < -0.25 ? slide + 1 : slide;
+}
+
 Points sample(const Polyline& line, const ElasticOptions& options) {
   const int n = options.resolution;
   Points samples(n + 1, line.vertices().cols());
   if (options.closed) {
     const Start start = canonical_start(line, options.rotation);
-    for (int i = 0; i < n; ++i) walk(line, start, static_cast<double>(i) / n, samples.row(i));
+    const double slide = options.sampling == Sampling::steady ? steady_slide(line, start, n) : 0;
+    for (int i = 0; i < n; ++i) walk(line, start, (i + slide) / n, samples.row(i));
     samples.row(n) = samples.row(0);
   } else {
     for (int i = 0; i <= n; ++i) line.at(line.length() * i / n, samples.row(i));

@@ -6,7 +6,7 @@
 namespace shapemetric::curves {
 
 /// (resolution + 1, dim) vertices at equal arc length, centred and of size about 1. A closed curve
-/// starts and ends at a vertex that its shape alone fixes, and runs in a direction fixed likewise.
+/// starts and ends at a point that its shape alone fixes, and runs in a direction fixed likewise.
 /// Throws std::invalid_argument for a curve with no length.
 Points resample(const Points& points, const ElasticOptions& options);
 

@@ -109,14 +109,14 @@ class Seeds {
   // Solves the lanes and traces those that could be selected.
   void take_best(int used, Variant variant) {
     const Selection& selection = plan_.after_seeds;
-    const std::array<float, kLanes> scores = lanes_.solve();
+    const std::array<float, kLanes> scores = lanes_.solve(static_cast<int>(plan_.reach * n_));
     float& top = top_[variant.mirrored];
     top = std::max(top, *std::max_element(scores.begin(), scores.begin() + used));
     FloatSquare<Dim> covariance(problem_.dim(), problem_.dim());
     for (int lane = 0; lane < used; ++lane) {
       // Fitting the rotation raises a score, so each batch's best is always traced.
       const bool behind = scores[lane] < top - selection.margin * std::abs(1 - top);
-      std::size_t rank = 0;
+      int rank = 0;
       for (int other = 0; other < used; ++other) {
         rank += other < lane ? scores[other] >= scores[lane] : scores[other] > scores[lane];
       }

@@ -13,7 +13,9 @@ namespace shapemetric::curves {
 template <int Dim>
 class Axes {
  public:
-  explicit Axes(PreparedView q) : axes_(Basis::Identity(q.cols(), kCount)) {
+  /// The first coordinate axes instead.
+  explicit Axes(Index dim) : axes_(Basis::Identity(dim, kCount)) {}
+  explicit Axes(PreparedView q) : Axes(q.cols()) {
     if constexpr (Dim != 2) {
       const SymmetricEigen found = symmetric_eigen(q.transpose().lazyProduct(q));
       axes_ = found.vectors.rightCols(3);
@@ -65,7 +67,8 @@ std::vector<Square<Dim>> seed_turns(PreparedView q, int circle, int sphere) {
   std::vector<Square<Dim>> turns;
   if (circle + sphere == 0) return turns;
   turns.reserve(circle + sphere);
-  const Axes<Dim> axes(q);
+  // A posed curve's first axes are its own already, and the sphere has no direction.
+  const Axes<Dim> axes = circle > 1 ? Axes<Dim>(q) : Axes<Dim>(q.cols());
   const Square<Dim> step = axes.turn(0, 2 * std::numbers::pi / std::max(circle, 1));
   Square<Dim> turn = Square<Dim>::Identity(q.cols(), q.cols());
   for (int k = 0; k < circle; ++k, turn = step.lazyProduct(turn).eval()) turns.push_back(turn);

@@ -36,7 +36,7 @@ bool distances(const Problem& problem, Batch x, Batch y, double* out, Count stri
 
 // The vector code behind those two.
 
-/// The shapes of y that are compared at once.
+/// The most shapes of y that are compared at once.
 inline constexpr int kPanel = 32;
 
 struct Tile {

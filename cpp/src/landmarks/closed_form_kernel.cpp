@@ -21,12 +21,8 @@
 #define SHAPEMETRIC_NO_UNROLL
 #endif
 
-// Marks a loop over lanes. Clang would unroll it first, and then leave it scalar.
-#ifdef __clang__
+// Marks a loop over lanes. The compiler would unroll it first, and then leave it scalar.
 #define SHAPEMETRIC_LANES SHAPEMETRIC_NO_UNROLL
-#else
-#define SHAPEMETRIC_LANES
-#endif
 
 namespace shapemetric::closed_form {
 namespace {
@@ -106,6 +102,10 @@ SHAPEMETRIC_INLINE void multiply(const double* a, const double* others, Count ro
         for (int j = 0; j < Dim; ++j) {
           Lanes b;
           std::memcpy(&b, others + (row * Dim + j) * Width + k + v * lanes, sizeof b);
+#if KERNEL_WIDTH >= 8
+          // Keeps b in a register: GCC would load it again for each use, and loads are the limit.
+          asm("" : "+v"(b));
+#endif
           for (int i = 0; i < Dim; ++i) {
             sums[v][i][j] = multiply_add(a[row * Dim + i], b, sums[v][i][j]);
           }
@@ -199,28 +199,28 @@ SHAPEMETRIC_INLINE void compare(const Problem& problem, const double* a, double 
   }
 }
 
-template <int Dim>
+template <int Dim, int Width>
 bool fill(const Tile& tile) {
   const Count size = tile.problem.rows * Dim;
   separate_squared_norms(tile.x, size, tile.x_norms);
-  double least[kPanel] = {};
-  for (Count first = 0; first < tile.y.count; first += kPanel) {
-    const Count width = tile.y.count - first < kPanel ? tile.y.count - first : kPanel;
-    for (Count k = 0; k < kPanel; ++k) {
+  double least[Width] = {};
+  for (Count first = 0; first < tile.y.count; first += Width) {
+    const Count width = tile.y.count - first < Width ? tile.y.count - first : Width;
+    for (Count k = 0; k < Width; ++k) {
       const double* shape = tile.y.values + (first + (k < width ? k : 0)) * size;
-      for (Count i = 0; i < size; ++i) tile.panel[i * kPanel + k] = shape[i];
+      for (Count i = 0; i < size; ++i) tile.panel[i * Width + k] = shape[i];
     }
-    double norms[kPanel], row[kPanel];
-    squared_norms<kPanel>(tile.panel, size, norms);
+    double norms[Width], row[Width];
+    squared_norms<Width>(tile.panel, size, norms);
     for (Count i = 0; i < tile.x.count; ++i) {
-      compare<Doubles, Dim, kPanel>(tile.problem, tile.x.values + i * size, tile.x_norms[i],
-                                    tile.panel, norms, row);
+      compare<Doubles, Dim, Width>(tile.problem, tile.x.values + i * size, tile.x_norms[i],
+                                   tile.panel, norms, row);
       double* out = tile.out + i * tile.stride + first;
       SHAPEMETRIC_LANES
-      for (int k = 0; k < kPanel; ++k) least[k] = row[k] < least[k] ? row[k] : least[k];
-      if (width == kPanel) {
+      for (int k = 0; k < Width; ++k) least[k] = row[k] < least[k] ? row[k] : least[k];
+      if (width == Width) {
         SHAPEMETRIC_LANES
-        for (int k = 0; k < kPanel; ++k) out[k] = row[k];
+        for (int k = 0; k < Width; ++k) out[k] = row[k];
       } else {
         std::memcpy(out, row, width * sizeof(double));
       }
@@ -232,7 +232,12 @@ bool fill(const Tile& tile) {
 }
 
 bool many(const Tile& tile) {
-  return tile.problem.dim == 2 ? fill<2>(tile) : fill<3>(tile);
+  if (tile.problem.dim == 3) return fill<3, kPanel>(tile);
+  // With many landmarks, only a panel two vectors wide stays in the first-level cache.
+  constexpr Count kMostRows = 32;
+  constexpr int kNarrow =
+      2 * sizeof(Doubles) / sizeof(double);  // NOLINT(bugprone-sizeof-expression)
+  return tile.problem.rows > kMostRows ? fill<2, kNarrow>(tile) : fill<2, kPanel>(tile);
 }
 
 double one(const Problem& problem, const double* a, const double* b) {

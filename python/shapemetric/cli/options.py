@@ -10,6 +10,7 @@ import numpy as np
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.elastic import ElasticMetric
+from shapemetric.metrics.face import FaceMetric
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import FloatArray
@@ -22,8 +23,9 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("metric")
     group.add_argument(
         "--metric",
-        choices=["elastic", "procrustes"],
-        help="default: procrustes for landmarks, elastic for anything else",
+        choices=["elastic", "procrustes", "face"],
+        help="default: procrustes for landmarks, elastic for anything else. face compares 3D face "
+        "scans as rigid surfaces, which is faster and more accurate than elastic",
     )
     ends = group.add_mutually_exclusive_group()
     ends.add_argument(
@@ -45,6 +47,12 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
         help="how hard to search for the best match of two curves; thorough takes up to 20 times "
         "as long (default: normal)",
     )
+    group.add_argument(
+        "--sampling",
+        choices=["farthest", "steady"],
+        help="where an outline's samples lie; steady is less noisy on spiky outlines "
+        "(default: farthest)",
+    )
 
 
 def metric_from(
@@ -62,16 +70,24 @@ def metric_from(
         or arguments.no_rotation
         or arguments.reversal
     )
-    if arguments.metric == "procrustes" and for_curves:
+    if arguments.metric in ("procrustes", "face") and for_curves:
         raise ValueError(
             "--open, --closed, --resolution, --no-rotation and --reversal need --metric elastic"
         )
-    if arguments.metric == "procrustes" or (
-        arguments.metric is None and not for_curves and _kind(shapes, assume) == "landmarks"
-    ):
-        if arguments.effort is not None:
-            raise ValueError("--effort needs --metric elastic: Procrustes distances are exact")
+    name = arguments.metric
+    if name is None:
+        landmarks = not for_curves and _kind(shapes, assume) == "landmarks"
+        name = "procrustes" if landmarks else "elastic"
+    if name != "elastic" and (arguments.effort or arguments.sampling):
+        raise ValueError("--effort and --sampling need --metric elastic")
+    if name == "procrustes":
         return ProcrustesMetric(reflection=arguments.reflection)
+    if name == "face":
+        if arguments.reflection:
+            raise ValueError("--metric face does not take --reflection")
+        if shapes.kind not in ("curve_sets", None):
+            raise ValueError(f"--metric face needs 3D face scans, not {shapes.kind}")
+        return FaceMetric()
 
     closed = shapes.kind not in ("curves", "curve_sets")
     elastic = ElasticMetric(
@@ -81,6 +97,7 @@ def metric_from(
         reflection=arguments.reflection,
         reversal=arguments.reversal,
         effort=arguments.effort or "normal",
+        sampling=arguments.sampling or "farthest",
     )
     return CurveSetMetric(elastic) if shapes.kind == "curve_sets" else elastic
 

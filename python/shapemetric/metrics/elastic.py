@@ -33,6 +33,12 @@ class StraightenedPath:
     converged: bool
 
 
+def _either(value: object, what: str, first: str, second: str) -> str:
+    if not isinstance(value, str) or value not in (first, second):
+        raise ValueError(f"{what} must be {first!r} or {second!r}, not {value!r}")
+    return str(value)
+
+
 class ElasticMetric(Metric, built_in=True):
     """The square-root-velocity distance between curves, in radians.
 
@@ -55,6 +61,10 @@ class ElasticMetric(Metric, built_in=True):
     effort
         How hard to search for the best match. "thorough" takes up to 20 times as long and is
         never above "normal": use it for a matrix that you publish.
+    sampling
+        Where a closed curve's samples lie. "farthest" puts one on the vertex farthest from the
+        centroid. "steady" slides them to where they cut least off: a spiky outline then no longer
+        jumps when a small change makes another vertex the farthest.
 
     Examples
     --------
@@ -72,6 +82,7 @@ class ElasticMetric(Metric, built_in=True):
     reflection = Parameter[bool]()
     reversal = Parameter[bool]()
     effort = Parameter[str]()
+    sampling = Parameter[str]()
 
     def __init__(
         self,
@@ -82,20 +93,20 @@ class ElasticMetric(Metric, built_in=True):
         reflection: bool = False,
         reversal: bool = False,
         effort: Literal["normal", "thorough"] = "normal",
+        sampling: Literal["farthest", "steady"] = "farthest",
     ) -> None:
-        if not isinstance(effort, str) or effort not in ("normal", "thorough"):
-            raise ValueError(f"effort must be 'normal' or 'thorough', not {effort!r}")
         self._build(
             closed=as_flag(closed, "closed"),
             resolution=as_integer(resolution, "resolution", 3, 10_000),
             rotation=as_flag(rotation, "rotation"),
             reflection=as_flag(reflection, "reflection"),
             reversal=as_flag(reversal, "reversal"),
-            effort=effort,
+            effort=_either(effort, "effort", "normal", "thorough"),
+            sampling=_either(sampling, "sampling", "farthest", "steady"),
         )
 
     def align(self, a: ArrayLike, b: ArrayLike) -> Alignment:
-        """The rotation, warp and start point of ``b`` that attain the distance.
+        """The rotation, warp and start point of ``b`` that attain its distance to ``a``.
 
         The result has a row for every vertex of either resampled curve; closed curves repeat the
         first at the end. With steps u and v between the rows of ``reference`` and ``aligned``,
@@ -140,6 +151,13 @@ class ElasticMetric(Metric, built_in=True):
 
         The ends are matched as by ``align``. For open curves the path is that of ``geodesic``,
         and its length is the distance.
+
+        Parameters
+        ----------
+        a, b
+            The two ends.
+        steps
+            How many evenly spaced shapes to return, both ends included.
 
         Examples
         --------

@@ -8,6 +8,10 @@ namespace shapemetric {
 /// How hard the search for the best match tries. Thorough takes up to 20 times as long.
 enum class Effort { normal, thorough };
 
+/// Where the samples of a closed curve lie. With `farthest`, one is on the vertex farthest from the
+/// centroid. `steady` slides them to where they cut least off, which a small change hardly moves.
+enum class Sampling { farthest, steady };
+
 struct ElasticOptions {
   bool closed = true;
   /// The segments that each curve is resampled to: 3 to 10,000.
@@ -18,6 +22,7 @@ struct ElasticOptions {
   /// Also admits an open curve run backwards. A closed curve's direction never matters.
   bool reversal = false;
   Effort effort = Effort::normal;
+  Sampling sampling = Sampling::farthest;
 
   bool operator==(const ElasticOptions&) const = default;
 
@@ -29,6 +34,7 @@ struct ElasticOptions {
     visit("reflection", reflection);
     visit("reversal", reversal);
     visit("effort", effort, {"normal", "thorough"});
+    visit("sampling", sampling, {"farthest", "steady"});
   }
 };
 

@@ -192,56 +192,44 @@ Columns turn(const BandTask& task) {
   return {task.turned + kLongestStep, stride};
 }
 
-// Up to 29 cells use each inner product, so they are tabled a row at a time: out[k] is
-// a_i . R b_(first + k), for at least `count` columns.
-template <int Least>
-INLINE void multiply(Columns a, Columns b, int dim, int i, int first, int count, float* out) {
-  const auto block = [&]<int Vectors>(int k) {
-    const float *of_a = a.values + i, *of_b = b.values + first + k;
+// The inner product of the segments i and j lies this far after cell (i, j). With the rows a fixed
+// distance apart too, all that a cell reads is at a constant offset from it.
+constexpr int kProducts = 68;
+
+// Up to 29 cells use each inner product, so they are tabled a row at a time: out[j] is a . b_j, for
+// j from `first` to at least `end`.
+template <int Dim, int Least>
+INLINE void multiply(Columns a, Columns b, int dim, int first, int end, float* out) {
+  const auto block = [&]<int Vectors>(int j) {
     Floats sums[Vectors];
-    UNROLL for (int v = 0; v < Vectors; ++v) {
-      sums[v] = *of_a * load(of_b + v * kWidth);
-      sums[v] += of_a[a.stride] * load(of_b + b.stride + v * kWidth);
-    }
-    for (int axis = 2; axis < dim; ++axis) {
+    const float* of_b = b.values + j;
+    UNROLL for (int v = 0; v < Vectors; ++v) sums[v] = *a.values * load(of_b + v * kWidth);
+    for (int axis = 1; axis < (Dim > 0 ? Dim : dim); ++axis) {
+      of_b += b.stride;
       UNROLL for (int v = 0; v < Vectors; ++v) {
-        sums[v] += of_a[axis * a.stride] * load(of_b + axis * b.stride + v * kWidth);
+        sums[v] += a.values[axis * a.stride] * load(of_b + v * kWidth);
       }
     }
-    UNROLL for (int v = 0; v < Vectors; ++v) store(out + k + v * kWidth, sums[v]);
+    UNROLL for (int v = 0; v < Vectors; ++v) store(out + j + v * kWidth, sums[v]);
   };
-  // Nearly always enough, which makes the loop predictable.
+  // Enough wherever the path is not steep.
   constexpr int kVectors = (Least + kWidth - 1) / kWidth;
-  block.template operator()<kVectors>(0);
-  for (int k = kVectors * kWidth; k < count; k += kWidth) block.template operator()<1>(k);
+  block.template operator()<kVectors>(first);
+  for (int j = first + kVectors * kWidth; j < end; j += kWidth) block.template operator()<1>(j);
 }
 
-// What one row of a band reads. Cell (i - r, j) is ring[cells[-r] + j], and the inner product of
-// the segments i - r and j is ring[products[-r] + j].
-template <class Vector, int Width>
-struct Behind {
-  using Values = Vector;
-  // A load that straddles a recent store has to wait for it. So where a row is one vector, the last
-  // one stays in a register.
-  static constexpr bool kHeld = kWidthOf<Vector> == Width;
-
-  const float* ring;
-  const Offset *cells, *products;
-  Vector last;
-  int last_shift;
-};
-
-// The steps that take more segments of b than of a or, if Tall, the same ones transposed.
-template <class Rows, bool Tall>
+// The steps to `cell` that take more segments of b than of a or, if Tall, the same ones transposed.
+template <class Values, bool Tall>
 struct Side {
-  using Values = typename Rows::Values;
-  const Rows& behind;
-  Offset column;
+  const float* cell;
+  // A load that straddles a recent store has to wait for it. So where a wide row is one vector, the
+  // last one stays in a register. It started `shift` columns before this one.
+  Values last;
+  int shift;
 
   // The inner product of the segments r + 1 and c + 1 before the step's end.
   INLINE Values operator()(int r, int c) const {
-    return load<Values>(behind.ring + (behind.products[-1 - (Tall ? c : r)] + column) - 1 -
-                        (Tall ? r : c));
+    return load<Values>(cell + kProducts - (1 + (Tall ? c : r)) * kBandRow - (1 + (Tall ? r : c)));
   }
 
   // The tagged value of the step (A, B), given the sum of its crossings' products times lengths.
@@ -249,12 +237,10 @@ struct Side {
   [[nodiscard]] INLINE Values step(Values sum) const {
     constexpr int rise = Tall ? B : A, run = Tall ? A : B;
     constexpr Crossing first = make_step(A, B).crossings[0];
-    Values before;
-    if constexpr (rise == 1 && Rows::kHeld) {
-      before = slid(behind.last, behind.last_shift - run);
-    } else {
-      before = load<Values>(behind.ring + (behind.cells[-rise] + column) - run);
-    }
+    Values before = load<Values>(cell - rise * kBandRow - run);
+#if KERNEL_WIDTH == 16
+    if constexpr (rise == 1 && kWidthOf<Values> == kLanes) before = slid(last, shift - run);
+#endif
     return tagged(before + static_cast<float>(first.weight / first.length) * sum, 8 * rise + run);
   }
 };
@@ -287,66 +273,72 @@ INLINE Values best_of(Steps w, const Values (&diagonal)[kLongestStep - 1]) {
   return larger(best, larger(w.template step<1, 3>(sum13), w.template step<1, 2>(sum12)));
 }
 
-template <bool All, class Values, int Width>
+template <int Dim, bool All, class Values, int Width>
 void band_of(const BandTask& task) {
-  using Rows = Behind<Values, Width>;
-  constexpr int kSize = longest_of(All ? kAllSteps : kQuickSteps);
+  constexpr int kSize = longest_of(All ? kAllSteps : kQuickSteps), kStride = kWidthOf<Values>;
   const int dim = task.pair.dim, n = task.pair.n;
   const Columns a = turn(task), b = task.pair.b;
-  const int* const first_column = task.first_column;
-  Offset *const cells = task.cell_rows, *const products = task.product_rows;
+  const int* const first = task.first_column;
   float* const table = task.table;
 
-  // The last eight rows of cells, between unreachable ones that shifted loads run into, and then
-  // eight rows of inner products. The band moves by at most 7 columns per row.
-  constexpr int kRows = 8, kRow = 4 * kLanes, kProducts = kLanes + kRows * kRow;
-  alignas(64) float ring[kProducts + kRows * kRow];
-  for (int k = 0; k < kProducts; k += kWidth) store(ring + k, splat(kUnreachable));
-  const auto place_cells = [&](int i) {
-    const int place = kLanes + (i & (kRows - 1)) * kRow;
-    cells[i] = place - first_column[i];
-    return ring + place;
+  const auto table_products = [&](Offset i) {
+    multiply<Dim, Width + kSpan>({a.values + i, a.stride}, b, dim, first[i + 1] - kSize,
+                                 first[i + kSize] + Width - 1, table + i * kBandRow + kProducts);
   };
-  const auto table_products = [&](int i) {
-    const int place = kProducts + (i & (kRows - 1)) * kRow, first = first_column[i + 1] - kSize;
-    products[i] = place - first;
-    multiply<Width + 16>(a, b, dim, i, first, first_column[i + kSize] + Width - 1 - first,
-                         ring + place);
+  // Closes off the cells on either side of row i that later rows read.
+  const auto fence = [&](Offset i) {
+    const auto close = [row = table + i * kBandRow](int j) {
+      UNROLL for (int k = 0; k < kSpan; k += kSpanWidth) {
+        store(row + j + k, splat<SpanFloats>(kUnreachable));
+      }
+    };
+    const int begin = first[i], end = first[i + kSize] + Width - 1;
+    close(begin - kSpan);
+    close(begin + Width);
+    for (int j = begin + Width + kSpan; j < end; j += kSpan) close(j);
   };
-  for (int i = 1 - kSize; i <= 0; ++i) place_cells(i);
   for (int i = 1 - kSize; i <= 1; ++i) table_products(i);
-  ring[cells[0]] = kOrigin;
-  Rows behind{ring, cells, products, load<Values>(ring + kLanes), 0};
+  for (int i = 1 - kSize; i <= 0; ++i) {
+    fence(i);
+    for (int k = 0; k < Width; k += kStride) {
+      store(table + i * kBandRow + first[0] + k, splat<Values>(kUnreachable));
+    }
+  }
+  table[0] = kOrigin;
 
-  for (int i = 1; i <= n; ++i) {
+  Values last = load<Values>(table + first[0]);
+  for (Offset i = 1; i <= n; ++i) {
     // Two rows ahead, so that the stores are done before they are read.
     table_products(i + 1);
-    ++behind.cells;
-    ++behind.products;
-    behind.last_shift = first_column[i] - first_column[i - 1];
-    const Offset at = first_column[i];
-    float* const row = place_cells(i);
-    for (int lane = 0; lane < Width; lane += kWidthOf<Values>) {
-      const Side<Rows, false> wide{behind, at + lane};
+    fence(i);
+    const int shift = first[i] - first[i - 1];
+    float* cell = table + i * kBandRow + first[i];
+    NO_UNROLL for (int lane = 0; lane < Width; lane += kStride, cell += kStride) {
+      const Side<Values, false> wide{cell, last, shift};
       Values diagonal[kLongestStep - 1] = {wide(0, 0)};
       UNROLL for (int r = 1; r < (All ? 5 : 2); ++r) diagonal[r] = diagonal[r - 1] + wide(r, r);
-      Values best = best_of<All>(Side<Rows, true>{behind, at + lane}, diagonal);
+      Values best = best_of<All>(Side<Values, true>{cell, last, shift}, diagonal);
       best = larger(best, wide.template step<1, 1>(diagonal[0]));
-      behind.last = larger(best, best_of<All>(wide, diagonal));
-      store(row + lane, behind.last);
-      store(table + i * kLanes + lane, behind.last);
+      last = larger(best, best_of<All>(wide, diagonal));
+      store(cell, last);
     }
   }
 }
 
-template <bool All>
+template <int Dim, bool All>
 void band_with(const BandTask& task) {
-  task.width == kLanes ? band_of<All, Floats, kLanes>(task)
-                       : band_of<All, SpanFloats, kNarrowBand>(task);
+  task.width == kLanes ? band_of<Dim, All, Floats, kLanes>(task)
+                       : band_of<Dim, All, SpanFloats, kNarrowBand>(task);
+}
+
+template <int Dim>
+void band_in(const BandTask& task) {
+  task.all_steps ? band_with<Dim, true>(task) : band_with<Dim, false>(task);
 }
 
 void band(const BandTask& task) {
-  task.all_steps ? band_with<true>(task) : band_with<false>(task);
+  if (task.pair.dim == 2) return band_in<2>(task);
+  task.pair.dim == 3 ? band_in<3>(task) : band_in<0>(task);
 }
 
 // Trace
@@ -375,17 +367,20 @@ int trace_block(const TraceTask& task, int x0, int y0) {
   const Columns a = task.pair.a, b = task.pair.b;
   SpanFloats sums[Dim][Dim][kSlices] = {};
   Node* node = task.nodes_end;
-  for (int i = task.pair.n, j = i; i > 0;) {
-    *--node = {i, j};
-    const int step = __builtin_bit_cast(int, task.table[task.row[i] + j * task.column_stride]) & 63;
+  const Offset row_stride = task.row_stride, column_stride = task.column_stride;
+  const float* cell = task.table + task.pair.n * (row_stride + column_stride);
+  for (Offset i = task.pair.n, j = i; i > 0;) {
+    *--node = {static_cast<int>(i), static_cast<int>(j)};
+    const Offset step = __builtin_bit_cast(unsigned, *cell) & 63U;
+    cell -= (step >> 3) * row_stride + (step & 7) * column_stride;
     i -= step >> 3;
     j -= step & 7;
     UNROLL for (int slice = 0; slice < kSlices; ++slice) {
       UNROLL for (int x = 0; x < Dim; ++x) {
-        SpanFloats spread{};
-        UNROLL for (int r = 0; r < kLongestStep; ++r) {
-          spread += a.values[(x0 + x) * a.stride + i + r] *
-                    load<SpanFloats>(kBlocks.weights[step][r] + slice * kSpanWidth);
+        const float* of_a = a.values + Offset{x0 + x} * a.stride + i;
+        SpanFloats spread = *of_a * load<SpanFloats>(kBlocks.weights[step][0] + slice * kSpanWidth);
+        UNROLL for (int r = 1; r < kLongestStep; ++r) {
+          spread += of_a[r] * load<SpanFloats>(kBlocks.weights[step][r] + slice * kSpanWidth);
         }
         UNROLL for (int y = 0; y < Dim; ++y) {
           sums[x][y][slice] +=

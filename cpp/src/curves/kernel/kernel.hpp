@@ -18,6 +18,8 @@ namespace shapemetric::curves {
 constexpr int kLanes = 16;
 /// The columns in a band that only has to follow a path closely.
 constexpr int kNarrowBand = 8;
+/// The floats from one row of a band's table to the next. The steepest band needs 122.
+constexpr int kBandRow = 128;
 /// Inner products end near 1, so this keeps the cells small and the overwritten bits under 2e-6.
 constexpr float kOrigin = -0.5F;
 /// How far the kernel reads beyond either end of a curve.
@@ -67,22 +69,21 @@ struct BandTask {
   int width;
   /// (dim, dim).
   const float* rotation;
-  /// For rows -kLongestStep to n + 8, rising by 0 to 7 per row. Row 0's band holds column 0.
+  /// For rows -kLongestStep to n + 8, rising by at most 6 r + 1 in r rows. Row 0's band holds
+  /// column 0.
   const int* first_column;
   /// Scratch, (dim, n + 2 kMargin).
   float* turned;
-  /// Scratch, each for rows -kLongestStep to n + 1.
-  Offset *cell_rows, *product_rows;
-  /// Out, (n + 1, kLanes): each row starts with its `width` cells.
+  /// Out: cell (i, j) is table[i * kBandRow + j], with room for i from -kLongestStep to n + 2. Only
+  /// the band's cells are set; what lies between them is scratch.
   float* table;
 };
 
-/// Reads the path back from (n, n). Cell (i, j) is table[row[i] + j * column_stride].
+/// Reads the path back from (n, n). Cell (i, j) is table[i * row_stride + j * column_stride].
 struct TraceTask {
   Pair pair;
   const float* table;
-  const int* row;
-  int column_stride;
+  int row_stride, column_stride;
   /// Out: the nodes are written backwards, ending before this. There are at most n + 1.
   Node* nodes_end;
   /// Out, (dim, dim): sum_crossings weight a_i b_j'.

@@ -10,9 +10,11 @@
 #ifdef __GNUC__
 #define INLINE inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 24")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #else
 #define INLINE inline
 #define UNROLL
+#define NO_UNROLL
 #endif
 
 namespace shapemetric::curves {
@@ -82,20 +84,6 @@ INLINE SpanFloats tagged(SpanFloats value, int tag) {
 #endif
 }
 
-#if KERNEL_WIDTH >= 8
-// Lane k takes lane k + by, or is unreachable where there is none. `by` is from -8 to 8.
-INLINE SpanFloats slid(SpanFloats row, int by) {
-  constexpr float kNo = kUnreachable, kYes = -kUnreachable;
-  static constexpr int kFrom[] = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3,
-                                  4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
-  static constexpr float kMost[] = {kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo,
-                                    kYes, kYes, kYes, kYes, kYes, kYes, kYes, kYes,
-                                    kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo,  kNo};
-  const __m256i from = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(kFrom + kSpan + by));
-  return _mm256_min_ps(_mm256_permutevar8x32_ps(row, from), load<SpanFloats>(kMost + kSpan + by));
-}
-#endif
-
 #if KERNEL_WIDTH == 16
 INLINE Floats larger(Floats x, Floats y) {
   return _mm512_maskz_max_ps(0xFFFF, x, y);
@@ -107,7 +95,8 @@ INLINE Floats tagged(Floats value, int tag) {
       _mm512_castps_si512(value), _mm512_set1_epi32(~63), _mm512_set1_epi32(tag), kAndThenOr));
 }
 
-// `by` is from -16 to 16, so every index that the row lacks falls in the second operand.
+// Lane k takes lane k + by, or is unreachable where there is none. `by` is from -16 to 16, so every
+// index that the row lacks falls in the second operand.
 INLINE Floats slid(Floats row, int by) {
   using Ints = int __attribute__((vector_size(64)));
   const Ints from = Ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + by;
