@@ -117,8 +117,8 @@ else:
 
         return staticmethod(call)
 
-    Shapes.write_frame = _deferred("io.tables.exporting", "to_frame")
-    Shapes.read_frame = _deferred("io.reading", "read_frame")
+    Shapes._write_frame = _deferred("io.tables.exporting", "to_frame")
+    Shapes._read_frame = _deferred("io.reading", "read_frame")
 
     def __getattr__(name: str) -> object:
         if name in _LAZY:

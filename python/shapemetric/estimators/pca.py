@@ -84,16 +84,16 @@ class ShapePCA(ShapeTransformer, ShapeEstimator):
         return self.n_components_
 
     def fit(self, X: Collection, y: object = None) -> Self:
-        """Find the mean of ``X`` and the directions in which ``X`` varies about it."""
+        """Find the mean of ``X`` and the directions in which it varies. ``y`` is ignored."""
         self._fit(X)
         return self
 
     def fit_transform(self, X: Collection, y: object = None) -> FloatArray:
-        """``fit(X).transform(X)``, matching each shape to the mean once."""
+        """``fit(X).transform(X)``, matching each shape to the mean once. ``y`` is ignored."""
         return self._scores(self._fit(X))
 
     def transform(self, X: Collection) -> FloatArray:
-        """The scores (len(X), n_components_) of any shapes."""
+        """The scores (len(X), n_components_) of any shapes ``X``."""
         X = self.admit(X)
         return self._scores(self._tangent(X))
 

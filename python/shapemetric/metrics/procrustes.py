@@ -80,7 +80,7 @@ class ProcrustesMetric(Metric, built_in=True):
         return parameters
 
     def align(self, a: ArrayLike, b: ArrayLike) -> Alignment:
-        """The rotation of ``b`` that attains the distance.
+        """The rotation of ``b`` onto ``a`` that attains the distance.
 
         With ``D = reference - aligned``, the distance is ``sqrt(trace(D.T @ M @ D))``.
         """

@@ -58,8 +58,8 @@ class Shapes:
     """
 
     # The table formats lie above this module. The package's root supplies them.
-    write_frame: ClassVar[Callable[..., "pd.DataFrame"]]
-    read_frame: ClassVar[Callable[..., "Shapes"]]
+    _write_frame: ClassVar[Callable[..., "pd.DataFrame"]]
+    _read_frame: ClassVar[Callable[..., "Shapes"]]
 
     def __init__(
         self,
@@ -184,9 +184,10 @@ class Shapes:
         return {name: getattr(self, name) for name in names}
 
     def with_points(self, shapes: Collection, **changes: Any) -> "Shapes":
-        """The same specimens with other coordinates. ``changes`` are arguments of ``Shapes``.
+        """The same specimens, with the coordinates of ``shapes``.
 
-        Where the number of points changes, the landmarks' names and links are left behind.
+        ``changes`` are arguments of ``Shapes``. Where the number of points changes, the landmarks'
+        names and links are left behind.
         """
         members = list(shapes)
         kept = self._common()
@@ -219,7 +220,7 @@ class Shapes:
 
     @staticmethod
     def concat(collections: Iterable[Collection]) -> "Shapes":
-        """Several collections as one, with named landmarks in the order of the first.
+        """The ``collections`` as one, with named landmarks in the order of the first.
 
         A column that some collections lack is NaN or empty there. Collections of different kinds
         or dimensions, and landmarks whose names differ, are refused.
@@ -297,15 +298,15 @@ class Shapes:
         ``layout="wide"`` has a row a shape (x1, y1, x2, ...) and ``"long"`` a row a point
         (point, x, y).
         """
-        return Shapes.write_frame(self, layout)
+        return Shapes._write_frame(self, layout)
 
     @staticmethod
     def from_dataframe(frame: "pd.DataFrame", **options: Any) -> "Shapes":
-        """The shapes in a wide or long table.
+        """The shapes in ``frame``, a wide or long table.
 
         The options are those of ``read`` for tables, with ``dim``, ``missing`` and ``labels``.
         """
-        return Shapes.read_frame(frame, **options)
+        return Shapes._read_frame(frame, **options)
 
     def drop_incomplete(self) -> "Shapes":
         """The specimens that have the usual number of landmarks and none missing.

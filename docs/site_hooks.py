@@ -1,0 +1,63 @@
+"""What MkDocs adds to these pages: the generated reference, and formulas as MathML."""
+
+import html
+import inspect
+import re
+
+from latex2mathml.converter import convert
+from mkdocs.structure.files import File
+
+import shapemetric
+
+FORMULA = re.compile(r'<(span|div) class="arithmatex">\s*\\[(\[](.*?)\\[)\]]\s*</\1>', re.DOTALL)
+#: Each page of the reference, and the folders of the package whose public names it holds.
+PAGES = {
+    "Shapes and files": ("shapes", "io"),
+    "Metrics": ("metrics", "_core"),
+    "Estimators": ("estimators",),
+    "Statistics": ("statistics",),
+    "Faces": ("faces",),
+    "Plots": ("plot",),
+    "Sample data": ("datasets",),
+    "Clusters": ("distributed",),
+}
+
+
+def public_objects():
+    """Each public class and function, by the name that a user types."""
+    for name in shapemetric.__all__:
+        value = getattr(shapemetric, name)
+        if inspect.ismodule(value):
+            yield from ((f"{name}.{inner}", getattr(value, inner)) for inner in value.__all__)
+        else:
+            yield name, value
+
+
+def page_path(title):
+    return f"reference/{title.lower().replace(' ', '-')}.md"
+
+
+def on_config(config):
+    config.nav.append({"Python reference": [{title: page_path(title)} for title in PAGES]})
+
+
+def on_files(files, config):
+    pages = {folder: title for title, folders in PAGES.items() for folder in folders}
+    texts = {title: f"# {title}\n" for title in PAGES}
+    for name, value in public_objects():
+        texts[pages[value.__module__.split(".")[1]]] += (
+            f"\n::: {value.__module__}.{value.__name__}\n"
+            f"    options:\n      heading: shapemetric.{name}\n      toc_label: {name}\n"
+        )
+    for title, text in texts.items():
+        files.append(File.generated(config, page_path(title), content=text))
+
+
+def on_page_content(content, **_):
+    """MathML needs no script, so the site also works offline."""
+
+    def mathml(match):
+        display = "block" if match[1] == "div" else "inline"
+        return convert(html.unescape(match[2]), display=display)
+
+    return FORMULA.sub(mathml, content)
