@@ -1,4 +1,4 @@
-# What .ci/cpp and .ci/portability share. Sets $source, and $work: a folder removed at exit.
+# What the scripts beside this one share. Sets $source, and $work: a folder removed at exit.
 set -euo pipefail
 source=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=$(mktemp -d)

@@ -8,7 +8,6 @@ endif()
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/curves/kernel/kernel\\.cpp$")
 add_library(shapemetric ${sources})
 add_library(shapemetric::shapemetric ALIAS shapemetric)
 set_target_properties(shapemetric PROPERTIES
