@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(shapemetric VERSION 0.1.0 LANGUAGES CXX)
+project(shapemetric VERSION 0.2.0 LANGUAGES CXX)
 
 if(SKBUILD)
   set(SHAPEMETRIC_PYTHON ON CACHE BOOL "Build the Python extension")

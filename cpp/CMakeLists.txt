@@ -22,12 +22,14 @@ target_include_directories(shapemetric
 # with another allocator than the one that made them.
 target_compile_definitions(shapemetric PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(shapemetric PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
+# Most files take longer to parse these than to compile.
+target_precompile_headers(shapemetric PRIVATE <Eigen/Core> <filesystem> <map> <memory> <variant>)
 target_link_options(shapemetric PUBLIC ${SHAPEMETRIC_SANITIZERS})
 if(NOT MSVC)
   target_compile_options(shapemetric PRIVATE -Wall -Wextra -fno-math-errno)
   # Its rounding is part of the file format. GCC's vectoriser fuses even where told not to.
   set_source_files_properties(src/landmarks/format_1_basis.cpp PROPERTIES
-    COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")
+    COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize" SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(SHAPEMETRIC_OPENMP)

@@ -23,7 +23,7 @@ endif()
 
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" eigen_series "${Eigen3_VERSION}")
 configure_file(cmake/shapemetric-config.cmake.in shapemetric-config.cmake @ONLY)
-write_basic_package_version_file(shapemetric-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(shapemetric-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES
   ${CMAKE_CURRENT_BINARY_DIR}/shapemetric-config.cmake
   ${CMAKE_CURRENT_BINARY_DIR}/shapemetric-config-version.cmake

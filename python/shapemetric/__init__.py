@@ -13,7 +13,7 @@ from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.metrics.results import Alignment, MeanShape
 from shapemetric.shapes import Shapes
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Alignment",
