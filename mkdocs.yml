@@ -36,6 +36,7 @@ plugins:
               - "!^_"
               - "!^(core|from_core|from_record|pack|pack_one|unpack|unpack_one|arrange|admit)$"
               - "!^(check_sample|exemplar|prepare|embed_prepared|fit_elsewhere|add_elsewhere)$"
+              - "!^(fit_in_batches|warn_if_outgrown)$"
             inherited_members: true
             members_order: source
             merge_init_into_class: true

@@ -39,7 +39,7 @@ def test_every_argument_is_explained(name):
     # The example's code does not count as an explanation.
     text = (inspect.getdoc(value) or "").partition("Examples\n")[0]
     assert text
-    if inspect.isclass(value) and issubclass(value, Exception):
+    if value in (shapemetric.NotSupportedError, shapemetric.LinearModel):  # Users make neither.
         return
     arguments = inspect.signature(value).parameters.values()
     named = [one.name for one in arguments if one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL)]

@@ -101,11 +101,11 @@ bool load_and_use(const std::string& bytes, const Shapes& shapes) {
   try {
     ShapeIndex index = index_in(bytes);
     index.add({shapes[0]});
-    for (const SearchOptions options : {SearchOptions{}, {0, false}, {2, true}}) {
+    for (const SearchOptions& options : {SearchOptions{}, {0, false}, {2, true}}) {
       const Neighbors found = index.search({shapes[2]}, 3, options);
-      REQUIRE(found.indices.maxCoeff() < index.size());
+      REQUIRE(found.indices.maxCoeff() < index.next_index());
     }
-    REQUIRE(index.shape(0).points.size() > 0);
+    REQUIRE(index.shape(index.next_index() - 1).points.size() > 0);
     return true;
   } catch (const std::invalid_argument&) {
     return false;
@@ -237,7 +237,8 @@ TEST_CASE("Python's files of format 1 load") {
     const Neighbors found = index.search({house}, 1, {rerank});
     CHECK(index.name(found.indices(0, 0)) == "house 3");
     CHECK(index.label(found.indices(0, 0)) == "tall");
-    CHECK(found.distances(0, 0) < 1e-3);
+    // The stored coordinates come from the search of version 0.1, which ended up to 3% too high.
+    CHECK(found.distances(0, 0) < (rerank == 0 ? 0.015 : 1e-6));
   }
   CHECK(bytes_of(index_in(bytes_of(index))) == bytes_of(index));
   CHECK(load_embedding(saved / "NystromEmbedding.v1").references().size() == 4);

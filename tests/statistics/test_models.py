@@ -219,3 +219,17 @@ def test_contours_ragged_curve_sets_and_missing_landmarks():
     broken[2, 4] = np.nan
     with pytest.raises(ValueError, match="'2': landmark 4 is missing"):
         linear_model(METRIC, broken, "log_size")
+
+
+def test_rows_are_matched_by_name_or_a_doubt_is_raised():
+    names = [str(101 + i) for i in range(12)]
+    shapes = Shapes(FAMILIES["landmarks"].shapes(12), names=names)
+    data = pd.DataFrame({"id": list(map(int, names)), "x": np.arange(12.0) ** 2})
+    shuffled = data.sample(frac=1, random_state=0)
+    expected = linear_model(METRIC, shapes, "x", data).table["ss"]
+    found = linear_model(METRIC, shapes, "x", shuffled.set_index("id")).table["ss"]
+    np.testing.assert_allclose(found, expected)
+    with pytest.raises(ValueError, match=r"another order.*set_index\('id'\)"):
+        linear_model(METRIC, shapes, "x", shuffled)
+    with pytest.warns(UserWarning, match="matched by position"):
+        linear_model(METRIC, shapes, "x", data.set_axis([f"{name}.jpg" for name in names]))

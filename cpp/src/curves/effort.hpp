@@ -33,6 +33,9 @@ struct Plan {
   /// The rotations tried from each start, as in seed_turns. Open curves take them kLanes at a time.
   int circle_turns = 0, sphere_turns = 0;
   Selection after_seeds = {};
+  /// If even the best seed's cost is above this, only `far_seeds` go on.
+  double far_seed_cost = 2;
+  int far_seeds = 4;
   /// A grid between the seeds' and the curves' own, or 0.
   int middle_segments = 0;
   Selection after_middle = {};
@@ -108,6 +111,7 @@ inline Plan quick_plan(const ElasticOptions& options, Index dim) {
 /// The quick plan, cut short for pairs that are more than about 0.45 apart.
 inline Plan reference_plan(const ElasticOptions& options, Index dim) {
   Plan plan = quick_plan(options, dim);
+  plan.far_seed_cost = 0.15;
   plan.far_cost = 0.1;
   return plan;
 }

@@ -66,9 +66,6 @@ class Evaluator {
   bool rotation_;
 };
 
-// What a search is for.
-enum class Goal { exact, reference };
-
 // Whether the quick plan, which ended at this cost, may have missed the best match by far.
 bool in_doubt(Posed& a, Posed& b, const Problem& problem, double lost, double cost) {
   if (!problem.closed) return lost > Doubt::kLostPerCostOpen * cost || lost > Doubt::kMostLostOpen;
@@ -174,13 +171,8 @@ Match best_match(PreparedView a, PreparedView b, const ElasticOptions& options,
   return match;
 }
 
-double best_distance(Posed& a, Posed& b, const ElasticOptions& options) {
-  return match_of(a, b, options, kernel_for<Kernel>(), Goal::exact).distance;
-}
-
-double reference_match(PreparedView a, PreparedView b, const ElasticOptions& options) {
-  Posed first(a, options), second(b, options);
-  return match_of(first, second, options, kernel_for<Kernel>(), Goal::reference).distance;
+double best_distance(Posed& a, Posed& b, const ElasticOptions& options, Goal goal) {
+  return match_of(a, b, options, kernel_for<Kernel>(), goal).distance;
 }
 
 double rough_match(PreparedView a, PreparedView b, const ElasticOptions& options) {

@@ -20,6 +20,9 @@ class Search {
   Candidate<Dim> run() {
     const int n = problem_.segments();
     candidates_ = Seeds<Dim>(problem_, plan_).run();
+    if (candidates_[0].cost() > plan_.far_seed_cost && std::ssize(candidates_) > plan_.far_seeds) {
+      candidates_.resize(plan_.far_seeds);
+    }
     int grid = plan_.seed_segments;
     if (plan_.middle_segments > 0) climb(grid = plan_.middle_segments, plan_.after_middle);
     const bool far = candidates_[0].cost() > plan_.far_cost;

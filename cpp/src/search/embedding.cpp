@@ -146,16 +146,11 @@ void NystromEmbedding::transform(const PreparedShapes& shapes, const Receiver& r
   embed(shapes, all, receive, execution);
 }
 
-// A cheap distance gains more from being computed by the tile.
-bool NystromEmbedding::takes_shortcuts() const {
-  return options_.rough || (options_.for_search && metric_->seconds_per_distance(
-                                                       references_.rows, references_.dim) > 2e-6);
-}
-
 double NystromEmbedding::distance(PreparedView a, PreparedView b) const {
   try {
     if (options_.rough) return metric_->rough_distance(a, b);
-    return takes_shortcuts() ? metric_->reference_distance(a, b) : metric_->prepared_distance(a, b);
+    return options_.for_search ? metric_->reference_distance(a, b)
+                               : metric_->prepared_distance(a, b);
   } catch (const Incomparable&) {
     return search::kInfinity;
   }
@@ -187,31 +182,40 @@ Vector NystromEmbedding::project(const Vector& distances, Index shape) const {
                               " cannot be compared with any of the embedding's references");
 }
 
-// The threads share out stretches of references, so that even one shape keeps them all busy.
+// The threads share out narrow tiles, so that even one shape keeps them all busy.
 void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Index>& which,
                              const Receiver& receive, const Execution& execution) const {
   const Index m = references_.size(), count = std::ssize(which), step = kChunkDistances / m + 1;
   const double seconds = metric_->seconds_per_distance(references_.rows, references_.dim);
-  const Index width = std::clamp<Index>(static_cast<Index>(1e-4 / seconds), 1, m);
+  const Index width = std::clamp<Index>(static_cast<Index>(1.6e-4 / seconds), 1, m);
+  const Index height = std::clamp<Index>(static_cast<Index>(3e-4 / seconds), 1, 16);
   const Index across = (m + width - 1) / width;
   for (Index begin = 0; begin < count; begin += step) {
     const Range chunk{begin, std::min(count, begin + step)};
+    PreparedShapes chosen{shapes.rows, shapes.dim, {}};
+    for (Index i = chunk.begin; i < chunk.end; ++i) chosen.push_back(shapes[which[i]]);
     Matrix distances(chunk.size(), m);
-    const auto compare = [&](Index piece) {
-      const Index row = piece / across, shape = which[begin + row];
-      const Range stretch{piece % across * width, std::min(m, (piece % across + 1) * width)};
+    const auto compare = [&](Index tile) {
+      const Index top = tile / across * height, left = tile % across * width;
+      const Range rows{top, std::min(chunk.size(), top + height)};
+      const Range columns{left, std::min(m, left + width)};
+      auto out = distances.block(top, left, rows.size(), columns.size());
       try {
-        if (!takes_shortcuts()) {
-          return metric_->distance_tile(shapes, {shape, shape + 1}, references_, stretch,
-                                        distances.block(row, stretch.begin, 1, stretch.size()));
+        if (!options_.rough) {
+          return options_.for_search
+                     ? metric_->reference_tile(chosen, rows, references_, columns, out)
+                     : metric_->distance_tile(chosen, rows, references_, columns, out);
         }
       } catch (const Incomparable&) {  // NOLINT(bugprone-empty-catch): then pair by pair.
       }
-      for (Index r = stretch.begin; r < stretch.end; ++r) {
-        distances(row, r) = distance(shapes[shape], references_[r]);
+      for (Index i = rows.begin; i < rows.end; ++i) {
+        for (Index r = columns.begin; r < columns.end; ++r) {
+          distances(i, r) = distance(chosen[i], references_[r]);
+        }
       }
     };
-    parallel_for(chunk.size() * across, 1e-6 + seconds * static_cast<double>(width),
+    parallel_for((chunk.size() + height - 1) / height * across,
+                 1e-6 + seconds * static_cast<double>(width * std::min(height, chunk.size())),
                  search::part_of(execution, chunk, count), compare);
     parallel_for(
         chunk.size(), 1e-9 * static_cast<double>(projection_.weights.size()), execution.quiet(),

@@ -16,7 +16,8 @@ from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.supervised import MetricClassifier, prediction_table
 from shapemetric.estimators.voting import refuse_incomparable, vote
 from shapemetric.metrics.base import Metric, warn_not_converged
-from shapemetric.statistics.measurements import as_shapes, kind_of, measurements_of
+from shapemetric.metrics.packing import as_shapes
+from shapemetric.statistics.measurements import kind_of, measurements_of
 from shapemetric.support.arrays import (
     Collection,
     FloatArray,

@@ -20,9 +20,10 @@ from shapemetric.estimators.kernel_machine import Features, KernelMachine
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.voting import refuse_incomparable, vote
 from shapemetric.metrics.base import Metric
+from shapemetric.metrics.packing import as_shapes
 from shapemetric.shapes import Shapes
 from shapemetric.statistics.coordinates import principal_coordinates
-from shapemetric.statistics.measurements import as_shapes, kind_of, measurements_of
+from shapemetric.statistics.measurements import kind_of, measurements_of
 from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer
 from shapemetric.support.execution import execution
 from shapemetric.support.labels import encode, encode_classes

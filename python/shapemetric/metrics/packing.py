@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
-from shapemetric.support.arrays import FloatArray, as_numbers, as_points, describe
+from shapemetric.shapes import Shapes, identity_of
+from shapemetric.support.arrays import Collection, FloatArray, as_numbers, as_points, describe
 
 
 def as_curves(shape: Any, what: str) -> list[FloatArray]:
@@ -55,3 +56,12 @@ def unpack_any(shape: _core.Shape) -> FloatArray:
         if count:  # Repeating its last point leaves a curve as it is.
             curve[:count], curve[count:] = points[start : start + count], points[start + count - 1]
     return curves
+
+
+def as_shapes(X: Collection) -> Shapes:
+    """``X`` as ``Shapes``, even if it holds OpenCV's contours or curve sets with missing curves."""
+    if (shapes := identity_of(X)) is not None:
+        return shapes
+    if not np.iterable(X) or isinstance(X, str | bytes):
+        raise ValueError(f"expected a collection of shapes, not {type(X).__name__}")
+    return Shapes([unpack_any(pack_any(shape, index, "")) for index, shape in enumerate(X)])

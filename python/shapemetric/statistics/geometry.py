@@ -13,6 +13,17 @@ Measurements = dict[str, float]
 _FLAT = 1e-12
 
 
+def sizes_of(block: FloatArray, kind: str | None) -> FloatArray:
+    """Each shape's centroid size or length. A curve set has the mean length of its curves."""
+    if kind in (None, "landmarks"):
+        variances = block.var(axis=-2).reshape(len(block), -1).sum(axis=1)
+        return np.asarray(np.sqrt(block.shape[-2] * variances))
+    path = np.concatenate([block, block[..., :1, :]], axis=-2) if kind == "outlines" else block
+    lengths = np.nansum(np.linalg.norm(np.diff(path, axis=-2), axis=-1), axis=-1)
+    lengths = lengths.reshape(len(block), -1)
+    return np.asarray(lengths.sum(axis=1) / np.maximum(np.count_nonzero(lengths, axis=1), 1))
+
+
 def _of_outline(points: FloatArray) -> Measurements:
     points = points - points.mean(axis=0)
     following = np.roll(points, -1, axis=0)
@@ -48,13 +59,11 @@ def _of_curve(points: FloatArray) -> Measurements:
 
 
 def _of_landmarks(points: FloatArray) -> Measurements:
-    centred = points - points.mean(axis=0)
-    return {"centroid_size": np.sqrt(np.sum(centred**2))}
+    return {"centroid_size": sizes_of(points[None], "landmarks")[0]}
 
 
 def _of_curve_set(curves: FloatArray) -> Measurements:
-    lengths = np.array([_length(curve) for curve in curves if not np.isnan(curve).all()])
-    return {"mean_length": lengths.sum() / len(lengths)}
+    return {"mean_length": sizes_of(curves[None], "curves")[0] or np.nan}
 
 
 #: For each kind of shape. What a shape does not define is NaN, with NumPy's warning.

@@ -9,9 +9,9 @@ import pandas as pd
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
 from shapemetric.metrics.elastic import ElasticMetric
-from shapemetric.metrics.packing import pack_any, unpack_any
+from shapemetric.metrics.packing import as_shapes
 from shapemetric.metrics.procrustes import ProcrustesMetric
-from shapemetric.shapes import Shapes, identity_of
+from shapemetric.shapes import Shapes
 from shapemetric.statistics.clusters import find_clusters, unusualness
 from shapemetric.statistics.coordinates import principal_coordinates
 from shapemetric.statistics.geometry import MEASURERS
@@ -107,15 +107,6 @@ def measure(
     if "name" not in sample.metadata:
         del columns["name"]
     return pd.DataFrame(columns | results).set_axis(pd.Index(sample.names, name="name"))
-
-
-def as_shapes(X: Collection) -> Shapes:
-    """``X`` as ``Shapes``, even if it holds OpenCV's contours or curve sets with missing curves."""
-    if (shapes := identity_of(X)) is not None:
-        return shapes
-    if not np.iterable(X) or isinstance(X, str | bytes):
-        raise ValueError(f"expected a collection of shapes, not {type(X).__name__}")
-    return Shapes([unpack_any(pack_any(shape, index, "")) for index, shape in enumerate(X)])
 
 
 def kind_of(shapes: Shapes, preferred: str | None) -> str:

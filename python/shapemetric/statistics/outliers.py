@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from shapemetric import _core
 from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
-from shapemetric.statistics.spaces import Sample, as_shapes
+from shapemetric.statistics.spaces import Sample, shapes_for
 from shapemetric.support.arrays import Collection, FloatArray, IntArray
 from shapemetric.support.labels import encode, labels_of
 
@@ -54,7 +54,7 @@ def find_outliers(
     >>> find_outliers(ProcrustesMetric(), triangles).query("outlier").index.tolist()
     [5]
     """
-    shapes = as_shapes(metric, X)
+    shapes = shapes_for(metric, X)
     labels = ["all"] * len(shapes) if (given := labels_of(shapes, y)) is None else given
     groups, codes = encode(shapes, labels, len(shapes), "label")
     distances = np.empty(len(shapes))

@@ -12,7 +12,9 @@ import pandas as pd
 from shapemetric import _core
 from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
+from shapemetric.metrics.packing import as_shapes
 from shapemetric.shapes import ShapeArray, Shapes, identity_of
+from shapemetric.statistics.geometry import sizes_of
 from shapemetric.support.arrays import Collection, FloatArray, as_numbers, describe
 from shapemetric.support.execution import execution
 
@@ -54,7 +56,7 @@ class Sample:
             if numbers.ndim == 0 or numbers.size == 0:
                 raise ValueError(f"X must hold one row per specimen, not {numbers.shape}")
         else:
-            shapes, numbers = as_shapes(metric, X), None
+            shapes, numbers = shapes_for(metric, X), None
         names = None if shapes is None else shapes.names
         if isinstance(X, pd.DataFrame | pd.Series) and X.index.dtype.kind not in "iu":
             names = [str(name) for name in X.index]
@@ -130,7 +132,7 @@ class Sample:
         kind = self.metric.part_kind or self.shapes.kind
         whole = len(self.shapes.shape) > 1
         blocks = [self.shapes.to_array()] if whole else [shape[None] for shape in self.shapes]
-        sizes = np.concatenate([_sizes(block, kind) for block in blocks])
+        sizes = np.concatenate([sizes_of(block, kind) for block in blocks])
         if not (sizes > 0).all():  # the metric says what is wrong with such a shape
             with execution(self.n_jobs) as run:
                 self.metric.core.prepare(self.metric.pack(self.shapes), run)
@@ -178,20 +180,9 @@ def as_block(shapes: Shapes) -> Collection:
     return block
 
 
-def as_shapes(metric: Metric, X: Any) -> Shapes:
-    """Any collection that the metric takes, such as OpenCV's contours or lists of curves."""
+def shapes_for(metric: Metric, X: Any) -> Shapes:
+    """Any collection that the metric takes, with its landmarks in the metric's order."""
     if (named := identity_of(X)) is not None or (isinstance(X, np.ndarray) and X.ndim == 3):
         arranged = metric.arrange(X if named is None else named)
         return arranged if isinstance(arranged, Shapes) else Shapes(arranged)
-    packed = metric.pack(X)
-    return Shapes([np.array(metric.unpack_one(packed[i])) for i in range(len(packed))])
-
-
-def _sizes(block: FloatArray, kind: str | None) -> FloatArray:
-    if kind in (None, "landmarks"):
-        variances = block.var(axis=-2).reshape(len(block), -1).sum(axis=1)
-        return np.asarray(np.sqrt(block.shape[-2] * variances))
-    path = np.concatenate([block, block[..., :1, :]], axis=-2) if kind == "outlines" else block
-    lengths = np.nansum(np.linalg.norm(np.diff(path, axis=-2), axis=-1), axis=-1)
-    lengths = lengths.reshape(len(block), -1)
-    return np.asarray(lengths.sum(axis=1) / np.maximum(np.count_nonzero(lengths, axis=1), 1))
+    return as_shapes(X)

@@ -1,6 +1,7 @@
 """The values that go with each specimen, gathered from its shapes and from the user's table."""
 
 import difflib
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -35,6 +36,7 @@ def gather(sample: Sample, data: Data = None) -> pd.DataFrame:
         except (TypeError, ValueError) as error:
             raise ValueError(f"data must be a DataFrame or a mapping of columns: {error}") from None
         table = table.iloc[order_by_name(sample, table.index, "data")]
+        _refuse_other_order(sample, table)
         columns |= {str(key): column.array for key, column in table.items()}
         if sample.names is None and table.index.dtype.kind not in "iu":
             index = table.index
@@ -43,7 +45,9 @@ def gather(sample: Sample, data: Data = None) -> pd.DataFrame:
 
 def order_by_name(sample: Sample, index: "pd.Index[Any]", what: str) -> IntArray:
     """Each specimen's row in a table: by name if its index has theirs, and else by position."""
-    if sample.names is not None and index.dtype.kind not in "iu":
+    # Whole numbers are pandas' own row numbers, unless a column was made the index.
+    is_named = index.dtype.kind not in "iu" or index.name is not None
+    if sample.names is not None and is_named:
         names, index = pd.Index(sample.names), index.astype(str)
         absent = list(names[~names.isin(index)])
         if len(absent) < len(names) and not index.equals(names):
@@ -52,9 +56,30 @@ def order_by_name(sample: Sample, index: "pd.Index[Any]", what: str) -> IntArray
             if repeated := list(index[index.duplicated()]):
                 raise ValueError(f"{what} has several rows for {listing(repeated)}")
             return index.get_indexer(names).astype(np.int64)
+        if absent and len(index) == len(names):
+            warnings.warn(
+                f"the rows of {what} ({listing(list(index), 2)}) are not named as the shapes are "
+                f"({listing(absent, 2)}), so they are matched by position",
+                stacklevel=4,
+            )
     if len(index) != len(sample):
         raise ValueError(f"there are {len(sample)} shapes but {len(index)} rows in {what}")
     return np.arange(len(sample))
+
+
+def _refuse_other_order(sample: Sample, table: pd.DataFrame) -> None:
+    """A column of the shapes' names shows if matching by position has gone wrong."""
+    if sample.names is None or list(table.index.astype(str)) == sample.names:
+        return
+    known = set(sample.names)
+    for key, column in table.items():
+        if str(column.iloc[0]) in known:
+            given = list(map(str, column))
+            if given != sample.names and sorted(given) == sorted(sample.names):
+                raise ValueError(
+                    f"the column '{key}' of data holds the shapes' names, but in another order. "
+                    f"To match the rows by it, pass data.set_index({key!r})"
+                )
 
 
 def column_name(name: str, known: Iterable[object]) -> str:

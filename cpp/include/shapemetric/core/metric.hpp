@@ -93,7 +93,8 @@ class Metric : public std::enable_shared_from_this<Metric> {
 
   /// Symmetric in a and b, to the last bit. Throws Incomparable for a pair that has no distance.
   [[nodiscard]] virtual double prepared_distance(PreparedView a, PreparedView b) const = 0;
-  /// For embedding: exact for near shapes, but it may save work on far ones.
+  /// For embedding: exact for near shapes, but it may save work on far ones. Whoever
+  /// overrides this overrides reference_tile too.
   [[nodiscard]] virtual double reference_distance(PreparedView a, PreparedView b) const {
     return prepared_distance(a, b);
   }
@@ -104,6 +105,11 @@ class Metric : public std::enable_shared_from_this<Metric> {
   /// out(i, j) = prepared_distance(x[rows.begin + i], y[columns.begin + j]), on one thread.
   virtual void distance_tile(const PreparedShapes& x, Range rows, const PreparedShapes& y,
                              Range columns, Eigen::Ref<Matrix> out) const;
+  /// The same, of reference_distance.
+  virtual void reference_tile(const PreparedShapes& x, Range rows, const PreparedShapes& y,
+                              Range columns, Eigen::Ref<Matrix> out) const {
+    distance_tile(x, rows, y, columns, out);
+  }
   /// The order of magnitude of one distance's time, which sizes the pieces of parallel work.
   [[nodiscard]] virtual double seconds_per_distance(Index rows, Index dim) const;
 

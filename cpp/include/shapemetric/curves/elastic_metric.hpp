@@ -109,6 +109,8 @@ class ElasticMetric final : public Metric {
                      Eigen::Ref<Matrix> out) const override;
   /// The distance at normal effort, with little polishing for pairs more than about 0.45 apart.
   [[nodiscard]] double reference_distance(PreparedView a, PreparedView b) const override;
+  void reference_tile(const PreparedShapes& x, Range rows, const PreparedShapes& y, Range columns,
+                      Eigen::Ref<Matrix> out) const override;
   /// The search stopped after its coarse stage.
   [[nodiscard]] double rough_distance(PreparedView a, PreparedView b) const override;
   [[nodiscard]] double seconds_per_distance(Index rows, Index dim) const override;

@@ -86,7 +86,6 @@ class NystromEmbedding {
   /// Returns the distances, (references, sample), of the shapes of sample_of(count).
   Matrix fit(Index count, const std::function<PreparedView(Index position)>& sampled,
              const Execution& execution);
-  [[nodiscard]] bool takes_shortcuts() const;
   /// Infinity for a pair that has no distance.
   [[nodiscard]] double distance(PreparedView a, PreparedView b) const;
   [[nodiscard]] Vector with_gaps_filled(const Vector& distances) const;
