@@ -15,6 +15,13 @@ set_target_properties(shapemetric PROPERTIES
   WINDOWS_EXPORT_ALL_SYMBOLS ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# With CMAKE_UNITY_BUILD, each folder is compiled as one file, which shares Eigen's templates.
+set_target_properties(shapemetric PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_compile_features(shapemetric PUBLIC cxx_std_20)
 target_include_directories(shapemetric
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)

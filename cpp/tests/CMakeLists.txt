@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shapemetric_tests ${sources})
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(shapemetric_tests PRIVATE ../src)
 target_compile_definitions(shapemetric_tests PRIVATE SAVED_FILES="${PROJECT_SOURCE_DIR}/tests/saved")
 target_link_libraries(shapemetric_tests

@@ -23,7 +23,7 @@ TEST_CASE("masks: pieces join at corners, and values stay apart") {
   CHECK(pieces[1].area == 3);
   CHECK(trace_outline(image, pieces[0]).rows() == 8);
   CHECK(trace_outline(image, pieces[2]).row(0) == Eigen::RowVector2d(3, -2.5));
-  CHECK_THROWS_AS(trace_outline(image, Piece{.value = 1, .bottom = 9}), std::invalid_argument);
+  CHECK_THROWS_AS(trace_outline(image, MaskPiece{.value = 1, .bottom = 9}), std::invalid_argument);
 }
 
 TEST_CASE("masks: a disc without its staircase is round, and within half a pixel") {

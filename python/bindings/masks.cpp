@@ -6,12 +6,12 @@
 namespace shapemetric::bindings {
 namespace {
 
-using Pieces = py::array_t<Piece, py::array::c_style>;
+using Pieces = py::array_t<MaskPiece, py::array::c_style>;
 
 constexpr double kSecondsPerPoint = 1e-6;
 
 Pieces pieces_of(const LabelImage& image, const Execution& execution) {
-  std::vector<Piece> found;
+  std::vector<MaskPiece> found;
   {
     const py::gil_scoped_release release;
     found = find_pieces(image, execution);
@@ -36,7 +36,7 @@ std::vector<Points> smoothed(std::vector<Points> outlines, const Execution& exec
 }  // namespace
 
 void bind_masks(py::module_ module) {
-  PYBIND11_NUMPY_DTYPE(Piece, value, area, top, bottom, left, right, last_column);
+  PYBIND11_NUMPY_DTYPE(MaskPiece, value, area, top, bottom, left, right, last_column);
   module.def("find_pieces", &pieces_of);
   module.def("trace_outlines", &trace);
   module.def("remove_staircases", &smoothed, ReleaseGil());

@@ -21,9 +21,9 @@ bool holds(const LabelImage& image, Pixel pixel, Index value) {
 }
 
 /// Fills the piece at `first` one horizontal run at a time, and marks its pixels as seen.
-Piece fill(const LabelImage& image, Pixel first, std::vector<char>& seen) {
+MaskPiece fill(const LabelImage& image, Pixel first, std::vector<char>& seen) {
   const Index value = image(first.row, first.column), width = image.cols();
-  Piece piece{value, 0, first.row, first.row, first.column, first.column, first.column};
+  MaskPiece piece{value, 0, first.row, first.row, first.column, first.column, first.column};
   std::vector<Pixel> waiting{first};
   while (!waiting.empty()) {
     const auto [row, column] = waiting.back();
@@ -139,8 +139,8 @@ void restore_area(Ring& ring, double area, Ring& gradient) {
 
 }  // namespace
 
-std::vector<Piece> find_pieces(const LabelImage& image, const Execution& execution) {
-  std::vector<Piece> pieces;
+std::vector<MaskPiece> find_pieces(const LabelImage& image, const Execution& execution) {
+  std::vector<MaskPiece> pieces;
   std::vector<char> seen(image.size());
   for (Index row = 0; row < image.rows(); ++row) {
     if (row % 256 == 255) execution.poll();
@@ -153,7 +153,7 @@ std::vector<Piece> find_pieces(const LabelImage& image, const Execution& executi
   return pieces;
 }
 
-Points trace_outline(const LabelImage& image, const Piece& piece) {
+Points trace_outline(const LabelImage& image, const MaskPiece& piece) {
   const Pixel start{piece.bottom, piece.last_column}, down{1, 0};
   if (!holds(image, start, piece.value) || holds(image, start + down, piece.value)) {
     throw std::invalid_argument("the piece is not one of this image");

@@ -12,9 +12,9 @@ using Knots = std::vector<Points>;
 
 // The path is straightened at this many arcs, so its length does not depend on `steps`.
 constexpr int kArcs = 32;
-constexpr int kMostIterations = 200;
+constexpr int kMostDescents = 200;
 // Of the energy: a step that promises to remove less than this share is not taken.
-constexpr double kTolerance = 1e-9;
+constexpr double kLeastGain = 1e-9;
 
 double energy(const Knots& path) {
   double sum = 0;
@@ -82,10 +82,10 @@ StraightenedPath ElasticMetric::straighten_path(const Shape& a, const Shape& b, 
     path.push_back(curves::project_to_closed(curves::great_circle(pair.a, pair.b, time)));
   }
   StraightenedPath result;
-  for (; result.iterations < kMostIterations; ++result.iterations) {
+  for (; result.iterations < kMostDescents; ++result.iterations) {
     const Descent down = descent(path);
     // The constant is the energy that rounding alone gives the path between equal curves.
-    result.converged = down.gain <= kTolerance * energy(path) + 1e-24;
+    result.converged = down.gain <= kLeastGain * energy(path) + 1e-24;
     if (result.converged || !advance(path, down.direction)) break;
   }
   for (int t = 0; t < kArcs; ++t) result.length += curves::arc(path[t], path[t + 1]);

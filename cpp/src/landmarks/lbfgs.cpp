@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "shapemetric/core/linear_algebra.hpp"
+
 namespace shapemetric {
 namespace {
 
@@ -11,10 +13,6 @@ constexpr double kLongestStep = 2;
 constexpr int kMostTrials = 10;
 // The means behind a cost are iterated, so changes smaller than this may be noise.
 constexpr double kCostNoise = 1e-11;
-
-double inner(const Matrix& a, const Matrix& b) {
-  return a.cwiseProduct(b).sum();
-}
 
 // A step, the change of the gradient over it, and their inner product.
 struct Secant {

@@ -10,7 +10,7 @@
 namespace shapemetric {
 namespace {
 
-constexpr double kTolerance = 1e-9;
+constexpr double kResidualShare = 1e-9;
 constexpr int kMostIterations = 200;
 // Collinear shapes leave a rotation free. This share of the trace pins it.
 constexpr double kRidge = 1e-12;
@@ -34,10 +34,6 @@ Eigen::MatrixXd solve_turn(const Eigen::MatrixXd& s, const Eigen::MatrixXd& skew
   const Eigen::ArrayXXd turned = vectors.transpose() * skew * vectors;
   const Eigen::MatrixXd solved = (sums > kRidge * s.trace()).select(turned / sums, 0);
   return vectors * solved * vectors.transpose();
-}
-
-double inner(const Points& a, const Points& b) {
-  return a.cwiseProduct(b).sum();
 }
 
 template <int Dim>
@@ -104,7 +100,7 @@ Matrix solve(const Sample& sample, const SphereMean& mean, const Points& pull,
   Points w = Points::Zero(pull.rows(), pull.cols()), realigned = w;
   Points residual = equation.horizontal(pull), direction = equation.precondition(residual);
   double progress = inner(residual, direction);
-  const double enough = kTolerance * kTolerance * progress;
+  const double enough = kResidualShare * kResidualShare * progress;
   for (int iteration = 0; progress > enough && iteration < kMostIterations; ++iteration) {
     const Points turned = equation.realignment(sample.weighting.times(direction));
     const Points image = equation.horizontal(sample.weighting.times(direction - turned) +

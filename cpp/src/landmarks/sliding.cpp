@@ -20,7 +20,7 @@ using Factor = Eigen::LLT<Eigen::MatrixXd>;
 // The specimens keep their factorisations between passes while all of them fit in this.
 constexpr double kMostKeptBytes = 5e8;
 // In one pass a slider moves by at most this share of the landmarks' root mean square radius.
-constexpr double kLongestStep = 0.5;
+constexpr double kLongestSlide = 0.5;
 
 Cloud as_cloud(const Points& points) {
   Cloud cloud = Cloud::Zero(points.rows(), 3);
@@ -117,7 +117,7 @@ class Specimen {
       if (carried < -0.5 * length) caution_ /= 2;
       if (carried > 0.5 * length) caution_ = std::min(1.0, 1.2 * caution_);
     }
-    const double limit = kLongestStep / std::sqrt(tracks.points().rows());
+    const double limit = kLongestSlide / std::sqrt(tracks.points().rows());
     const double share = caution_ * limit / std::max(steps.cwiseAbs().maxCoeff(), limit);
     last_ = tracks.advance(share * steps);
     unrest = last_.cwiseAbs().maxCoeff() / caution_;

@@ -1,6 +1,7 @@
 #include "search/scan.hpp"
 
 #include <array>
+#include <stdexcept>
 
 namespace shapemetric::search {
 namespace {
@@ -54,6 +55,9 @@ void Scanner::round(const float* values, Tile& tile) const {
   using Row = Eigen::ArrayXf;
   const Index count = tile.rows.size();
   const auto row = [&](Index i) { return Row::Map(values + i * components_, components_); };
+  if (!Row::Map(values, count * components_).allFinite()) {
+    throw std::invalid_argument("the index is damaged: its coordinates are not finite");
+  }
   Row low = row(0), high = row(0);
   for (Index i = 1; i < count; ++i) {
     low = low.min(row(i));

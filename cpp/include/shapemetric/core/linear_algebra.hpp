@@ -1,9 +1,14 @@
-// Eigen's decompositions are slow to compile, so this one is instantiated once.
+// What Eigen lacks, or is slow to compile and is therefore instantiated once.
 #pragma once
 
 #include "shapemetric/core/parallel.hpp"
 
 namespace shapemetric {
+
+/// The Frobenius inner product, tr(a' b).
+inline double inner(const Matrix& a, const Matrix& b) {
+  return a.cwiseProduct(b).sum();
+}
 
 /// symmetric = vectors * diag(values) * vectors', with values ascending.
 struct SymmetricEigen {

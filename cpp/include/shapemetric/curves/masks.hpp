@@ -14,7 +14,7 @@ using LabelImage =
     Eigen::Ref<const Eigen::Matrix<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
 /// Pixels of one value that are joined by their sides or corners.
-struct Piece {
+struct MaskPiece {
   Index value = 0, area = 0;
   /// The bounding box, with both ends included.
   Index top = 0, bottom = 0, left = 0, right = 0;
@@ -23,11 +23,11 @@ struct Piece {
 };
 
 /// Every piece, in the order of their first pixels.
-std::vector<Piece> find_pieces(const LabelImage& image, const Execution& execution = {});
+std::vector<MaskPiece> find_pieces(const LabelImage& image, const Execution& execution = {});
 
 /// The outer boundary of a piece of `image`, as (column, -row), anticlockwise. Its points are the
 /// middles of the pixels' outer sides.
-Points trace_outline(const LabelImage& image, const Piece& piece);
+Points trace_outline(const LabelImage& image, const MaskPiece& piece);
 
 /// The closed outline x that minimises
 ///   sum_i 60 |x[i-1] - 2 x[i] + x[i+1]|^2 + |x[i] - traced[i]|^2
