@@ -121,3 +121,11 @@ def test_a_real_bust_without_its_face_is_refused(shared):
     vertices, triangles = real_scan(shared, "infinite_scan")
     with pytest.raises(ValueError, match="no usable face"):
         facial_curves(vertices, triangles[(vertices[:, 2] < -0.14)[triangles].all(axis=1)])
+
+
+def test_a_doubtful_face_is_taken_only_from_the_front():
+    shallow = min(map(make_face, range(30)), key=lambda mesh: find_face(*mesh).likeness)
+    assert find_face(*shallow).likeness < 0.83
+    turn = Rotation.from_euler("y", 55, degrees=True)
+    with pytest.raises(ValueError, match="no usable face"):
+        find_face(turn.apply(shallow[0]), shallow[1])

@@ -97,6 +97,11 @@ bool is_regular(const Comparison& found, double least_relief) {
          found.covered > 0.9;
 }
 
+// Within 45 degrees of facing +z, and of upright.
+bool is_frontal(const Frame& frame) {
+  return frame.axes.diagonal().tail<2>().minCoeff() > 0.7;
+}
+
 // Few things fit by chance just where a face is expected, so less likeness will do there: for a
 // regular face, for a distinct but lopsided one, and if the caller says that it is a face.
 bool is_plausible(const Comparison& found, bool vouched_for) {
@@ -118,7 +123,10 @@ Face locate(const Mesh& mesh, const std::optional<Vector3d>& tip, bool upright,
   if (!upright && in_doubt()) search.look(views_all_round(100), 12);
   if (below(kLikely)) {
     const Face& expected = tip ? search.best() : in_front;
-    if (is_plausible(expected.whole, tip || upright)) return expected;
+    const bool vouched_for = tip || upright;
+    if ((vouched_for || is_frontal(expected.frame)) && is_plausible(expected.whole, vouched_for)) {
+      return expected;
+    }
     // The face may be a small part of a large scan, such as a room or a whole body.
     if (mesh.triangles.size() > 10'000) {
       search.look(upright ? std::vector<View>{{.pixels = 300}} : views_all_round(300), 12);
