@@ -235,3 +235,23 @@ def test_names_that_only_number_the_points():
     for own, wanted in (("L1 L2 L4", "L1 L2 L3"), ("L2 L1 L3", "eye jaw fin")):
         with pytest.raises(ValueError, match="cannot be matched"):
             matched(own, wanted)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["0.5", "1,250.25", "\u22122.5"], [0.5, 1250.25, -2.5]),
+        (["0,5", "1.250,25", "-2,5"], [0.5, 1250.25, -2.5]),
+        (["0,5", "1 250,25", "3"], [0.5, 1250.25, 3]),
+        (["1", "\u22122", "3"], [1, -2, 3]),
+        (["1,250", "2", "3"], ["1,250", "2", "3"]),
+        (["192.168.001.1", "2", "3"], ["192.168.001.1", "2", "3"]),
+    ],
+)
+def test_metadata_are_numbers_however_they_are_spelled(tmp_path, cells, expected):
+    points = np.random.default_rng(0).random((3, 4, 2))
+    shapemetric.write(tmp_path / "a.npz", Shapes(points, names=list("xyz")))
+    rows = [f"{name};a;{cell}" for name, cell in zip("xyz", cells, strict=True)]
+    (tmp_path / "t.csv").write_text("\n".join(["name;drug;dose", *rows]), encoding="utf-8")
+    shapes = shapemetric.read(tmp_path / "a.npz", label_table=tmp_path / "t.csv")
+    assert shapes.metadata["dose"].tolist() == expected

@@ -233,3 +233,9 @@ def test_rows_are_matched_by_name_or_a_doubt_is_raised():
         linear_model(METRIC, shapes, "x", shuffled)
     with pytest.warns(UserWarning, match="matched by position"):
         linear_model(METRIC, shapes, "x", data.set_axis([f"{name}.jpg" for name in names]))
+
+
+def test_one_stray_cell_among_whole_numbers_is_pointed_out():
+    ages = [*map(str, range(10, 19)), "#DIV/0!"] * 2
+    with pytest.warns(UserWarning, match="'age' is text such as '#DIV/0!'"):
+        linear_model(None, np.arange(20.0) ** 2, "age", {"age": ages})

@@ -17,6 +17,9 @@ _SUFFIX = re.compile(
 )
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _FRACTION = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-9]+)")
+_GROUPED = re.compile(
+    r"-?[1-9][0-9]{0,2}([.,' \u00a0\u202f])(?:[0-9]{3}\1)*[0-9]{3}(?!\1)[.,][0-9]+"
+)
 
 
 def bare_name(name: str) -> str:
@@ -66,15 +69,22 @@ def typed(cells: Sequence[str], *, integers: bool = True) -> Sequence[Any]:
     distinct = set(cells)
     if distinct <= {"True", "False"}:
         return [cell == "True" for cell in cells]
-    fractions = {c for c in distinct if not is_missing(c) and not _INTEGER.fullmatch(c)}
+    plain = {cell: _plainly_spelled(cell) for cell in distinct if not is_missing(cell)}
+    fractions = {number for number in plain.values() if not _INTEGER.fullmatch(number)}
     if not fractions:
-        whole = integers and not any(map(is_missing, distinct))
-        return [int(cell) for cell in cells] if whole else cells
+        whole = integers and len(plain) == len(distinct)
+        return [int(plain[cell]) for cell in cells] if whole else cells
     if not all(map(_FRACTION.fullmatch, fractions)):
         return cells
-    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in fractions):
+    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", number) for number in fractions):
         return cells  # thousands or decimals
-    return [math.nan if is_missing(cell) else float(cell.replace(",", ".")) for cell in cells]
+    return [float(plain.get(cell, "nan").replace(",", ".")) for cell in cells]
+
+
+def _plainly_spelled(cell: str) -> str:
+    """With a hyphen for a true minus sign, and without groups that a decimal mark shows up."""
+    cell = cell.replace("\u2212", "-")
+    return cell.replace(grouped[1], "") if (grouped := _GROUPED.fullmatch(cell)) else cell
 
 
 def unique_headers(headers: Iterable[str]) -> list[str]:

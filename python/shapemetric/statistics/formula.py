@@ -119,9 +119,10 @@ def _warn_if_mistyped(name: str, column: "pd.Series[Any]") -> None:
             )
             warnings.warn(f"{message}; if not, I({name})", stacklevel=2)
     elif column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
-        spelled = distinct.astype(str).str.fullmatch(r"\s*[-+]?\d*[.,]\d+\s*")
-        if spelled.mean() > 0.5:
-            odd = listing(list(distinct[pd.to_numeric(distinct, errors="coerce").isna()]), 3)
+        fractions = distinct.astype(str).str.fullmatch(r"\s*[-+]?\d*[.,]\d+\s*")
+        others = list(distinct[pd.to_numeric(distinct, errors="coerce").isna()])
+        if fractions.mean() > 0.5 or 0 < len(others) < len(distinct) / 4:
+            odd = listing(others, 3)
             message = (
                 f"'{name}' is text{odd and f' such as {odd}'}, so each value is taken as a group"
             )

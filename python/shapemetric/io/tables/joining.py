@@ -148,7 +148,9 @@ def _join_on(
 ) -> tuple[list[Row], int, _Key]:
     """The sheet, its column and the key that match most shapes."""
     best, most, searched = None, 0, []
-    for rows in _sheets(path, options):
+    if max(map(len, all_sheets := _sheets(path, options)), default=0) == 0:
+        raise refusal(path, "is empty")
+    for rows in all_sheets:
         cells: dict[int, list[str]] = {}
         for row in rows:
             for column, cell in enumerate(row.cells):
