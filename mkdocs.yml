@@ -29,6 +29,7 @@ plugins:
         python:
           paths: [python]
           options:
+            extensions: ["docs/site_hooks.py:OwnDefaults"]
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: { warn_missing_types: false }

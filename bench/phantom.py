@@ -8,7 +8,7 @@ from shapemetric import ProcrustesMetric, ProcrustesMetricLearner, ShapeClassifi
 from shapemetric.datasets import make_phantom
 
 SEEDS = 20
-# Training shapes a class: the paper's accuracy for Procrustes and for its learned metric.
+# Training shapes per class: the paper's accuracy for Procrustes and for its learned metric.
 PAPER = {15: "92.1 / 96.6", 25: "92.6 / 97.7", 35: "94.2 / 98.7", 45: "97.0 / 99.3"}
 
 

@@ -39,7 +39,7 @@ def scaling(folder: Path, counts: list[int]) -> list[Row]:
                     "format": title,
                     "specimens": count,
                     "seconds": seconds,
-                    "us a specimen": 1e6 * seconds / count,
+                    "us per specimen": 1e6 * seconds / count,
                     "largest error": np.abs(found[0].to_array() - shapes.to_array()).max(),
                 }
             )

@@ -4,6 +4,7 @@ import html
 import inspect
 import re
 
+import griffe
 from latex2mathml.converter import convert
 from mkdocs.structure.files import File
 
@@ -19,8 +20,22 @@ PAGES = {
     "Faces": ("faces",),
     "Plots": ("plot",),
     "Sample data": ("datasets",),
-    "Clusters": ("distributed",),
+    "Long jobs": ("distributed",),
 }
+
+
+class OwnDefaults(griffe.Extension):
+    """Parameters that share a description, such as "n_jobs, progress", keep their own defaults."""
+
+    def on_object(self, *, obj, **_):
+        if not (obj.is_function or obj.is_class) or obj.docstring is None:
+            return
+        for section in obj.docstring.parsed:
+            is_parameters = section.kind is griffe.DocstringSectionKind.parameters
+            for described in section.value if is_parameters else ():
+                if described.name in obj.parameters:
+                    declared = obj.parameters[described.name]
+                    described.annotation, described.value = declared.annotation, declared.default
 
 
 def public_objects():

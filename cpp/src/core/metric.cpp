@@ -67,16 +67,9 @@ auto block(Matrix& matrix, Range rows, Range columns) {
 
 void fill_tile(const Metric& metric, const PreparedShapes& x, Range rows, const PreparedShapes& y,
                Range columns, IfIncomparable incomparable, Matrix& out) {
-  try {
-    metric.distance_tile(x, rows, y, columns, block(out, rows, columns));
-  } catch (const Incomparable&) {
-    if (incomparable == IfIncomparable::fail) throw;
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      for (Index j = columns.begin; j < columns.end; ++j) {
-        out(i, j) = metric.distance_or_infinity(x[i], y[j]);
-      }
-    }
-  }
+  const auto fill =
+      incomparable == IfIncomparable::fail ? &Metric::distance_tile : &Metric::tile_or_infinity;
+  (metric.*fill)(x, rows, y, columns, block(out, rows, columns));
 }
 
 // The row of entry `index` when a lower triangle, diagonal included, is read row by row.
@@ -98,6 +91,19 @@ double Metric::distance_or_infinity(PreparedView a, PreparedView b) const {
     return prepared_distance(a, b);
   } catch (const Incomparable&) {
     return std::numeric_limits<double>::infinity();
+  }
+}
+
+void Metric::tile_or_infinity(const PreparedShapes& x, Range rows, const PreparedShapes& y,
+                              Range columns, Eigen::Ref<Matrix> out) const {
+  try {
+    distance_tile(x, rows, y, columns, out);
+  } catch (const Incomparable&) {
+    for (Index i = 0; i < rows.size(); ++i) {
+      for (Index j = 0; j < columns.size(); ++j) {
+        out(i, j) = distance_or_infinity(x[rows.begin + i], y[columns.begin + j]);
+      }
+    }
   }
 }
 

@@ -38,13 +38,7 @@ Neighbors nearest_neighbors(const Metric& metric, const PreparedShapes& collecti
     const Range rows{band * height, std::min(queries.size(), (band + 1) * height)};
     const Range columns{stretch * width, std::min(collection.size(), (stretch + 1) * width)};
     Matrix distances(rows.size(), columns.size());
-    try {
-      metric.distance_tile(queries, rows, collection, columns, distances);
-    } catch (const Incomparable&) {
-      distances = Matrix::NullaryExpr(rows.size(), columns.size(), [&](Index i, Index j) {
-        return metric.distance_or_infinity(queries[rows.begin + i], collection[columns.begin + j]);
-      });
-    }
+    metric.tile_or_infinity(queries, rows, collection, columns, distances);
 
     const std::lock_guard lock(band_mutexes[band]);
     for (Index i = 0; i < rows.size(); ++i) {

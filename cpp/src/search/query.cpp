@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stdexcept>
 
 #include "search/diffusion.hpp"
@@ -17,8 +18,9 @@ constexpr Index kSeeds = 5;
 // many entries around each query, so that neither building nor adding ever pays for it.
 constexpr Index kNeighborhood = 1024;
 
-// Times sqrt(k). For ten outlines, this many distances take about half of a tenth of a second.
-constexpr double kMostRivals = 320;
+// Times sqrt(k). For ten outlines, this many distances take about half of a tenth of a second. A
+// rough index more often goes on to further ones.
+constexpr double kMostRivals = 320, kMostRoughRivals = 270;
 // A search for all hits within a distance starts with this k.
 constexpr Index kFirstGuess = 16;
 
@@ -41,8 +43,8 @@ struct Depth {
     const auto n = static_cast<double>(size);
     double rivals = std::sqrt(n) / 8;
     if (embedding.for_search) {
-      const double more = embedding.rough ? 2 * std::sqrt(n) : std::pow(n, 0.75) / 100;
-      rivals = std::max(rivals, std::min(more, kMostRivals));
+      rivals = std::max(rivals, embedding.rough ? std::min(2 * std::sqrt(n), kMostRoughRivals)
+                                                : std::min(std::pow(n, 0.75) / 100, kMostRivals));
     }
     const Index least = std::max<Index>(50, 2 * k + static_cast<Index>(rivals * std::sqrt(k)));
     return {least, 4 * least};
@@ -67,8 +69,8 @@ Index latest_of_nearest(const Hits& hits, Index count, Index k) {
   return latest;
 }
 
-// Some queries, answered together stage by stage. The threads share out single distances, so one
-// query uses them all, and no piece of work is long enough to delay an interrupt.
+// Some queries, answered together stage by stage. The threads share out a few distances at a time,
+// so one query uses them all, and no piece of work is long enough to delay an interrupt.
 class Batch {
  public:
   Batch(const Collection& collection, PreparedShapes queries, const Execution& execution)
@@ -131,19 +133,26 @@ class Batch {
  private:
   // Puts the exact distance into the given hits of each query. Returns whether there were any.
   bool measure(std::vector<Hits>& all, const std::vector<Range>& ranges) const {
-    std::vector<std::pair<Index, Hit*>> pairs;
-    for (Index q = 0; q < queries_.size(); ++q) {
-      for (Index i = ranges[q].begin; i < ranges[q].end; ++i) pairs.emplace_back(q, &all[q][i]);
-    }
     const Metric& metric = collection_.embedding.metric();
     const double seconds = 1e-7 + metric.seconds_per_distance(queries_.rows, queries_.dim);
-    parallel_for(std::ssize(pairs), seconds, execution_, [&](Index p) {
-      Hit& hit = *pairs[p].second;
+    // A metric does once per tile what it would otherwise do for the query in every pair.
+    const Index width = std::clamp<Index>(static_cast<Index>(3e-4 / seconds), 1, 16);
+    std::vector<std::pair<Index, std::span<Hit>>> tiles;
+    for (Index q = 0; q < queries_.size(); ++q) {
+      for (Index i = ranges[q].begin; i < ranges[q].end; i += width) {
+        tiles.emplace_back(q, std::span(all[q]).subspan(i, std::min(width, ranges[q].end - i)));
+      }
+    }
+    parallel_for(std::ssize(tiles), seconds * static_cast<double>(width), execution_, [&](Index t) {
+      const auto [q, hits] = tiles[t];
+      PreparedShapes shapes{queries_.rows, queries_.dim, {}};
       std::vector<double> buffer;
-      hit.distance =
-          metric.distance_or_infinity(queries_[pairs[p].first], entries_.shape(hit.index, buffer));
+      for (const Hit& hit : hits) shapes.push_back(entries_.shape(hit.index, buffer));
+      Matrix row(1, shapes.size());
+      metric.tile_or_infinity(queries_, {q, q + 1}, shapes, {0, shapes.size()}, row);
+      for (Index i = 0; i < shapes.size(); ++i) hits[i].distance = row(i);
     });
-    return !pairs.empty();
+    return !tiles.empty();
   }
 
   static std::vector<Index> neighborhood(const Hits& candidates, const Hits& seeds) {

@@ -34,7 +34,7 @@ def make_phantom(
     (20, (4, 2), 'high-0')
     """
     count = as_integer(n_per_class, "n_per_class", 1)
-    check_memory(1000.0 * count, f"a phantom of {count} shapes a class")
+    check_memory(1000.0 * count, f"a phantom of {count} shapes per class")
     noise = np.random.default_rng(random_state).normal(size=(2 * count, 4, 2))
     shapes = _SQUARE + _SPREAD * noise
     shapes[count:, 2:, 1] += _RISE

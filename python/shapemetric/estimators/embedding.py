@@ -104,7 +104,7 @@ class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
         How many shapes to compare every other with, at most 4,096. Fewer are taken if no more
         are distinct.
     n_components
-        How many coordinates to keep, at most one a reference. By default, one for each positive
+        How many coordinates to keep, at most one per reference. By default, one per positive
         eigenvalue of the kernel 1 - d²/2; any asked for beyond those are zero.
     random_state
         Chooses the references.

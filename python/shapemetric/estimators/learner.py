@@ -53,7 +53,7 @@ class ProcrustesMetricLearner(ShapeTransformer, ShapeEstimator):
         of what it adds without weights.
     eigenvalues_, eigenvectors_
         (points - 1,), falling, and (points, points - 1): the combinations of landmarks that M
-        weights, one a column. The vector of ones, which centring removes, is left out.
+        weights, one per column. The vector of ones, which centring removes, is left out.
     mean_
         (points, dim): the mean of the training shapes under ``metric_``.
     classes_

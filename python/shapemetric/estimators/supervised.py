@@ -36,7 +36,7 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
         """
         labels = labels_of(X, y)
         if labels is None:
-            raise ValueError("the shapes have no labels: pass y, with one class a shape")
+            raise ValueError("the shapes have no labels: pass y, with one class per shape")
         if y is None and _is_cross_validating():
             warnings.warn(
                 "scikit-learn was given no y, so it cannot balance its folds: where the shapes are "

@@ -104,7 +104,9 @@ def _body(section: _Section, study: Study) -> list[Html]:
 def _summary(study: Study) -> str:
     counts = sorted({shape.shape[-2] for shape in study.shapes})
     span = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
-    unit = "landmarks" if study.landmarks else "points" if study.like is None else "points a curve"
+    unit = (
+        "landmarks" if study.landmarks else "points" if study.like is None else "points per curve"
+    )
     classes = sum(map(bool, study.classes))
     return (
         f"{counted(len(study.shapes), 'shape')} of {span} {unit} in {study.shapes[0].shape[-1]}D, "

@@ -295,7 +295,7 @@ class Shapes:
     def to_dataframe(self, layout: str = "wide") -> "pd.DataFrame":
         """A table with the columns name, label, the metadata and the coordinates.
 
-        ``layout="wide"`` has a row a shape (x1, y1, x2, ...) and ``"long"`` a row a point
+        ``layout="wide"`` has a row per shape (x1, y1, x2, ...) and ``"long"`` a row per point
         (point, x, y).
         """
         return Shapes._write_frame(self, layout)

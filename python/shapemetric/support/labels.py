@@ -55,7 +55,7 @@ def encode_classes(X: Collection, y: ArrayLike | None, count: int) -> tuple[NDAr
     """The sorted classes, of which there must be two or more, and each shape's place among them."""
     given = labels_of(X, y)
     if given is None:
-        raise ValueError("the shapes have no labels: pass y, with one class a shape")
+        raise ValueError("the shapes have no labels: pass y, with one class per shape")
     classes, codes = encode(X, given, count, "label")
     if len(classes) < 2:
         found = f"every shape is of class {classes.tolist()[0]!r}" if count else "there is no shape"

@@ -59,8 +59,10 @@ class Metric : public std::enable_shared_from_this<Metric> {
                                 const Execution& execution = {},
                                 IfIncomparable incomparable = IfIncomparable::fail) const;
 
-  /// prepared_distance, or infinity where that throws Incomparable.
+  /// prepared_distance and distance_tile, with infinity for a pair that is Incomparable.
   [[nodiscard]] double distance_or_infinity(PreparedView a, PreparedView b) const;
+  void tile_or_infinity(const PreparedShapes& x, Range rows, const PreparedShapes& y, Range columns,
+                        Eigen::Ref<Matrix> out) const;
 
   // What a metric says of itself.
 

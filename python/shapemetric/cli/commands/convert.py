@@ -24,7 +24,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--output-layout",
         choices=["wide", "long"],
-        help="a row a shape, or a row a point (default: wide if the point counts are equal)",
+        help="a row per shape, or per point (default: wide if the point counts are equal)",
     )
     add_input_options(parser)
     parser.set_defaults(run=run)

@@ -78,7 +78,7 @@ def _search_letters(folder: Path, n_jobs: int | None) -> None:
     scanned = time.perf_counter()
 
     print(f"Indexed in {fitted - started:.1f} s. The queries are {_QUERIES} others, rotated.\n")
-    print(f"{'':12}{'top-1 accuracy':>16}{f'of the exact top {_HITS}':>22}{'time a query':>15}")
+    print(f"{'':12}{'top-1 accuracy':>16}{f'of the exact top {_HITS}':>22}{'time per query':>17}")
     limits = np.sort(exact, axis=1)[:, _HITS - 1 : _HITS]
     for name, hits, seconds in (
         ("exact scan", np.argsort(exact, axis=1, kind="stable")[:, :_HITS], scanned - searched),
@@ -86,7 +86,7 @@ def _search_letters(folder: Path, n_jobs: int | None) -> None:
     ):
         accuracy = np.mean(np.asarray(collection.labels)[hits[:, 0]] == queries.labels)
         recall = np.mean(np.take_along_axis(exact, hits, axis=1) <= limits)
-        print(f"{name:12}{accuracy:16.1%}{recall:22.1%}{1000 * seconds / _QUERIES:12.1f} ms")
+        print(f"{name:12}{accuracy:16.1%}{recall:22.1%}{1000 * seconds / _QUERIES:14.1f} ms")
     speedup = (scanned - searched) / (searched - fitted)
     print(f"\nThe index is {speedup:.1f} times as fast, and gains as collections grow.", flush=True)
 
@@ -119,5 +119,7 @@ def _learn_phantom(folder: Path, n_jobs: int | None) -> None:
     plot.landmarks(shown, shown.labels, ax=axes[0]).set_title("The phantom")
     plot.transformed_landmark(learner, shown, shown.labels, ax=axes[1])
     axes[1].set_title("The combination that weighs most")
-    plot.importance(learner, ax=axes[2]).set_title("Learned importance")
+    edges = [(0, 1), (1, 2), (2, 3), (3, 0)]
+    plot.importance(learner, links=edges, view="original", ax=axes[2])
+    axes[2].set_title("Learned importance")
     save_picture(axes[0], folder / "phantom.png")

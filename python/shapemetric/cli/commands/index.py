@@ -32,7 +32,7 @@ def register(subparsers: Subparsers) -> None:
     group.add_argument("--components", type=int, metavar="N", help="coordinates to keep (all)")
     group.add_argument("--seed", type=int, default=0, metavar="N", help="picks the references (0)")
     group.add_argument(
-        "--rough", action="store_true", help="build much faster, but find fewer of the nearest"
+        "--rough", action="store_true", help="build much faster, but search more slowly"
     )
     add_scheduler_option(parser)
     add_jobs_option(parser)

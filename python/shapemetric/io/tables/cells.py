@@ -177,7 +177,9 @@ def in_turn(source: object, columns: list[int], line: int, options: Options) -> 
     if options.dim is None:
         raise refusal(source, ASK_FOR_DIM, line)
     if len(columns) % options.dim:
-        raise refusal(source, f"{len(columns)} values a row are not points in {options.dim}D", line)
+        raise refusal(
+            source, f"{len(columns)} values per row are not points in {options.dim}D", line
+        )
     return [columns[i : i + options.dim] for i in range(0, len(columns), options.dim)]
 
 

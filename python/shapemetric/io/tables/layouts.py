@@ -1,4 +1,4 @@
-"""Shapes from tables: wide (a row a specimen), long (a row a point) or one specimen a file."""
+"""Shapes from tables: wide (a row per specimen), long (a row per point) or one specimen per file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -62,7 +62,9 @@ def workbook_table(path: Path, options: Options) -> Table:
 def table_shapes(table: Table, stem: str, options: Options) -> Shapes:
     wide = len(table.points) > 1
     if options.layout and wide != (options.layout == "wide"):
-        message = f"has columns for {len(table.points)} points a row, so it is not {options.layout}"
+        message = (
+            f"has columns for {len(table.points)} points per row, so it is not {options.layout}"
+        )
         raise refusal(table.source, message)
     table, coordinates = _without_total(table, table.coordinates(options))
     blank_coded(coordinates, options.missing)

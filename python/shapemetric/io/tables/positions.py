@@ -183,8 +183,8 @@ def _positions(
     if len(columns) < 2 or not (automatic or options.layout or (options.dim and len(columns) > 5)):
         raise NotShapesError(
             f"{source}: no columns are named like x, y or x1, y1. To take the numbers in order, "
-            "give dim (--dim) for a specimen a row, or layout='single' (--layout) for a point a "
-            "row, or name the columns with coordinates (--coordinates)"
+            "give dim (--dim) for a specimen per row, or layout='single' (--layout) for a point "
+            "per row, or name the columns with coordinates (--coordinates)"
         )
     if options.layout == "wide" or (len(columns) > 4 and not options.layout):
         numbered = columns[0] == 0 and options.dim and len(columns) % options.dim == 1
