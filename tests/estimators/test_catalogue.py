@@ -369,3 +369,10 @@ def test_an_open_file_may_be_replaced_or_overwritten(path):
         path.write_bytes(content)
         with pytest.raises(ValueError, match=r"overwritten|cut short"):
             opened.search(QUERIES)
+
+
+def test_a_limit_on_the_embeddings_distances_gets_a_warning():
+    boxes = [[[0, 0], [width, 0], [width, 1], [0, 1]] for width in (1, 2, 4)]
+    index = sm.ShapeIndex(sm.ElasticMetric(closed=True)).fit(boxes)
+    with pytest.warns(UserWarning, match="too low"):
+        index.search(boxes, within=0.1, rerank=0)

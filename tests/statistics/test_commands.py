@@ -7,6 +7,7 @@ import pytest
 from shapemetric import ProcrustesMetric, Shapes, linear_model, read, slide_landmarks, write
 from shapemetric.cli import main
 from shapemetric.cli.landmark_files import read_landmark_table
+from shapemetric.datasets import make_plate
 from tests.families import FAMILIES
 
 METRIC = ProcrustesMetric()
@@ -76,3 +77,13 @@ def test_damaged_tables_are_refused(tmp_path, text, message):
     (tmp_path / "sliders.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
         read_landmark_table(tmp_path / "sliders.csv", Shapes([np.eye(5, 2)]), 3)
+
+
+def test_cells_without_units_get_a_warning(tmp_path, capsys):
+    make_plate(tmp_path, wells=2, random_state=0)
+    command = ["test", str(tmp_path / "masks"), "--label-table", str(tmp_path / "plate.csv")]
+    command += ["--formula", "drug", "--resolution", "16", "--permutations", "19"]
+    assert main(command) == 0
+    assert "of 12 images are tested as independent" in capsys.readouterr().err
+    assert main([*command, "--units", "source"]) == 0
+    assert "independent" not in capsys.readouterr().err

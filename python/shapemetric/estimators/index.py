@@ -185,6 +185,9 @@ class ShapeIndex(EmbeddingEstimator):
             raise ValueError(f'rerank must be "auto" or an integer, not {rerank!r}')
         if within is not None and (isinstance(within, bool) or not isinstance(within, Real)):
             raise ValueError(f"within must be a distance, not {within!r}")
+        if within is not None and rerank == 0 and not partial:
+            message = "with rerank=0 the distances are the embedding's, which are too low"
+            warnings.warn(f"{message}, so within admits shapes that are farther", stacklevel=2)
         by_default = 10 if within is None else _core.search.ShapeIndex.ALL
         k, partial = by_default if k is None else as_integer(k, "k", 1), as_flag(partial, "partial")
         options = _core.search.SearchOptions(

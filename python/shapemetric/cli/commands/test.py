@@ -1,11 +1,13 @@
 """``shapemetric test``: the analysis of variance of shape."""
 
 import argparse
+import warnings
 from typing import TYPE_CHECKING
 
 from shapemetric.cli.options import Subparsers, show_progress
 from shapemetric.cli.output import write_csv
 from shapemetric.cli.study import add_study_options, read_study
+from shapemetric.shapes import Shapes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +57,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not all(term and other for term, _, other in errors):
         raise ValueError("--error takes TERM=OTHER, such as treatment=treatment:family")
     shapes, metric = read_study(arguments)
+    if not (arguments.units or errors):
+        _warn_if_from_images(shapes)
     fit = linear_model(
         metric,
         shapes,
@@ -75,6 +79,17 @@ def run(arguments: argparse.Namespace) -> None:
         table = pd.concat([table, _comparisons(fit, arguments.pairwise, arguments.control)])
     cells = table.assign(space=fit.space).astype(object)
     write_csv(["term", *cells], cells.where(cells.notna(), "").itertuples(), arguments.output)
+
+
+def _warn_if_from_images(shapes: Shapes) -> None:
+    images = set(shapes.sources["source"]) if "position_x" in shapes.sources else set()
+    if 1 < len(images) < len(shapes):
+        warnings.warn(
+            f"the {len(shapes):,} objects of {len(images):,} images are tested as independent, "
+            "which can make p far too small. Name the replicates with --units: a column of wells "
+            "or animals, or 'source' for the images",
+            stacklevel=1,
+        )
 
 
 def _comparisons(fit: "LinearModel", factor: str | None, control: str | None) -> "pd.DataFrame":

@@ -1,4 +1,4 @@
-"""Shapes from tables: wide (a row per specimen), long (a row per point) or one specimen per file."""
+"""Shapes from tables: wide (a row per specimen), long (a row per point) or a single specimen."""
 
 from dataclasses import replace
 from pathlib import Path
