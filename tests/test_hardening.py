@@ -271,6 +271,14 @@ def test_a_missing_extra_names_its_install_command(
     assert f'pip install "shapemetric[{extra}]"' in line
 
 
+def test_another_extension_can_still_throw():
+    run_python(
+        "import contextlib, sys, shapemetric, matplotlib.ft2font\n"
+        "with contextlib.suppress(RuntimeError):\n"
+        "    matplotlib.ft2font.FT2Font(sys.executable)\n"
+    )
+
+
 def test_every_module_imports_without_the_extras():
     run_python(
         "import importlib, pkgutil, sys\n"

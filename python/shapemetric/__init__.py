@@ -3,6 +3,10 @@
 import importlib as _importlib
 import typing as _typing
 
+# NumPy must load GCC's runtime first. An extension built with libc++ would bind that runtime to
+# LLVM's unwinder, and any other package's C++ exception would then crash the process.
+import numpy as _numpy  # noqa: F401
+
 from shapemetric._core import NotSupportedError
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.curve_set import CurveSetMetric
