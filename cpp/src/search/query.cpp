@@ -18,9 +18,9 @@ constexpr Index kSeeds = 5;
 // many entries around each query, so that neither building nor adding ever pays for it.
 constexpr Index kNeighborhood = 1024;
 
-// Times sqrt(k). For ten outlines, this many distances take about half of a tenth of a second. A
-// rough index more often goes on to further ones.
-constexpr double kMostRivals = 320, kMostRoughRivals = 270;
+// Times sqrt(k). With these, the ten nearest outlines take under a tenth of a second. A rough index
+// needs more candidates, and the default one gains little from them.
+constexpr double kMostRivals = 130, kMostRoughRivals = 270;
 // A search for all hits within a distance starts with this k.
 constexpr Index kFirstGuess = 16;
 
