@@ -1,10 +1,11 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from shapemetric import CustomMetric, ProcrustesMetric, Shapes, permutation_test
+from shapemetric import CustomMetric, ProcrustesMetric, Shapes, linear_model, permutation_test
 from tests.families import FAMILIES
 
 LANDMARKS, METRIC = FAMILIES["landmarks"], ProcrustesMetric()
@@ -118,3 +119,14 @@ def test_vectors_give_nearly_the_ratio_of_the_distances(space):
     exact, found = (permutation_test(METRIC, shapes, labels, space=one) for one in ("auto", space))
     assert (exact.space, found.space) == ("distances", space)
     assert found.statistic == pytest.approx(exact.statistic, rel=0.05)
+
+
+def test_labels_in_another_order_or_with_stray_spaces_get_a_warning():
+    shapes = Shapes(LANDMARKS.shapes(6), names=list("uvwxyz"))
+    with pytest.warns(UserWarning, match="another order"):
+        permutation_test(METRIC, shapes, pd.Series(list("aaabbb"), index=list("zuvwxy")))
+    padded = ["a", "a", "a ", "b", "b", "b"]
+    with pytest.warns(UserWarning, match="differ only in spaces"):
+        permutation_test(METRIC, shapes, padded)
+    with pytest.warns(UserWarning, match="differ only in spaces"):
+        linear_model(METRIC, shapes, "group", {"group": padded})

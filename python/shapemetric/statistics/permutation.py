@@ -17,7 +17,7 @@ from shapemetric.statistics.units import Outcome, Units
 from shapemetric.statistics.variables import Column, gather, levels_of
 from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_integer
 from shapemetric.support.execution import execution
-from shapemetric.support.labels import as_labels, labels_of, warn_if_continuous
+from shapemetric.support.labels import as_labels, labels_of, warn_if_continuous, warn_if_padded
 from shapemetric.support.seeds import RandomState, as_seed
 
 __all__ = ["PermutationTest", "permutation_test"]
@@ -149,7 +149,9 @@ def permutation_test(
 def _codes(sample: Sample, table: pd.DataFrame, values: Column, what: str) -> IntArray:
     """One value per shape, numbered in order of appearance, which fixes a seed's shuffles."""
     given = levels_of(table, values, what)[1] if isinstance(values, str) else values
-    codes = pd.factorize(as_labels(given, len(sample), f"{what} value"))[0].astype(np.int64)
+    numbers, distinct = pd.factorize(as_labels(given, len(sample), f"{what} value"))
+    warn_if_padded(distinct)
+    codes = numbers.astype(np.int64)
     for index in np.flatnonzero(codes < 0):
         raise ValueError(f"{sample.describe(index)} has no value in {what}")
     return codes

@@ -1,6 +1,7 @@
 """Labels: the one place that says which are missing, and which shapes share a class."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,28 @@ _MOST_LEVELS = 12
 
 def labels_of(X: Collection, y: ArrayLike | None) -> Any:
     """``y``, or else the labels that ``X`` carries, or else None."""
+    names, index = getattr(X, "names", None), getattr(y, "index", None)
+    if (
+        names is not None
+        and index is not None
+        and getattr(index, "dtype", np.dtype(int)).kind == "O"
+    ):
+        rows = list(map(str, index))
+        if rows != list(names) and sorted(rows) == sorted(names):
+            warnings.warn(
+                "y is indexed by the shapes' names in another order, but is taken by position. "
+                "To match it by name, pass y.loc[shapes.names]",
+                stacklevel=3,
+            )
     return getattr(X, "labels", None) if y is None else y
+
+
+def warn_if_padded(distinct: Iterable[object]) -> None:
+    """Of values that a stray space has split in two."""
+    texts = {value for value in distinct if isinstance(value, str)}
+    for text in sorted(text for text in texts if text != text.strip() and text.strip() in texts):
+        message = f"'{text}' and '{text.strip()}' differ only in spaces, but are separate groups"
+        warnings.warn(message, stacklevel=3)
 
 
 def as_labels(values: ArrayLike, count: int, what: str = "label") -> NDArray[np.object_]:
@@ -48,6 +70,7 @@ def encode(
         distinct, codes = np.unique(np.asarray(values).ravel(), return_inverse=True)
     except TypeError:
         raise ValueError(f"the {what}s must be all numbers or all text") from None
+    warn_if_padded(distinct.tolist())
     return distinct, codes.astype(np.int64)
 
 
