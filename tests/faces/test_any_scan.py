@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial.transform import Rotation
 
 from shapemetric import facial_curves
@@ -129,3 +130,20 @@ def test_a_doubtful_face_is_taken_only_from_the_front():
     turn = Rotation.from_euler("y", 55, degrees=True)
     with pytest.raises(ValueError, match="no usable face"):
         find_face(turn.apply(shallow[0]), shallow[1])
+
+
+@pytest.mark.parametrize("identity", [1073, 2062, 3098])
+def test_the_nose_alone_is_not_taken_for_a_face_of_half_the_size(identity):
+    assert 65 < find_face(*make_face(identity)).radius < 90
+
+
+@pytest.mark.parametrize("seed", [12, 18, 21])
+def test_a_bump_between_two_hollows_with_no_face_around_it_is_refused(seed):
+    rng, sphere = np.random.default_rng(seed), trimesh.creation.icosphere(4)
+    radii = np.ones(len(sphere.vertices))
+    for centre in sphere.vertices[rng.choice(len(radii), 60)]:
+        width, height = rng.uniform(0.1, 0.4), rng.normal(0, 0.4)
+        for place in centre, centre * [-1, 1, 1]:
+            radii += height * width * np.exp(-((sphere.vertices - place) ** 2).sum(1) / width**2)
+    with pytest.raises(ValueError, match="no usable face"):
+        find_face(sphere.vertices * radii[:, None], sphere.faces)

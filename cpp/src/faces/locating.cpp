@@ -10,7 +10,7 @@ namespace {
 
 // Likenesses: one that ends the search, and the least that is taken for a face wherever it lies.
 constexpr double kSure = 0.86, kLikely = 0.83;
-constexpr double kLeastRelief = 0.74;
+constexpr double kLeastRelief = 0.74, kMostDisproportion = 12;
 
 // A turned nose can hide against the cheek, or stand at the rim of a scan that lacks a side.
 std::vector<View> tilted_views() {
@@ -91,10 +91,11 @@ class Search {
   std::vector<Frame> sure_;
 };
 
-// A face with shallow features, but all there and closely symmetric.
-bool is_regular(const Comparison& found, double least_relief) {
+// A face with shallow features, but all there, in proportion and closely symmetric.
+bool is_regular(const Face& face, double least_relief) {
+  const Comparison& found = face.whole;
   return found.relief >= least_relief && found.likeness() > 0.73 && found.asymmetry < 0.3 &&
-         found.covered > 0.9;
+         found.covered > 0.9 && face.disproportion < kMostDisproportion;
 }
 
 // Within 45 degrees of facing +z, and of upright.
@@ -104,9 +105,10 @@ bool is_frontal(const Frame& frame) {
 
 // Few things fit by chance just where a face is expected, so less likeness will do there: for a
 // regular face, for a distinct but lopsided one, and if the caller says that it is a face.
-bool is_plausible(const Comparison& found, bool vouched_for) {
+bool is_plausible(const Face& face, bool vouched_for) {
+  const Comparison& found = face.whole;
   const bool distinct = found.relief >= 0.86 && found.rough_likeness() >= 0.8;
-  return is_regular(found, kLeastRelief) ||
+  return is_regular(face, kLeastRelief) ||
          (found.asymmetry < 2.5 && (distinct || (vouched_for && found.relief >= kLeastRelief)));
 }
 
@@ -116,7 +118,7 @@ Face locate(const Mesh& mesh, const std::optional<Vector3d>& tip, bool upright,
             const Execution& execution) {
   Search search(mesh, tip, execution);
   const auto below = [&](double likeness) { return search.best().likeness() < likeness; };
-  const auto in_doubt = [&] { return below(kSure) && !is_regular(search.best().whole, 0.85); };
+  const auto in_doubt = [&] { return below(kSure) && !is_regular(search.best(), 0.85); };
   search.look({View{}}, 2);
   if (in_doubt()) search.look(tilted_views(), 4);
   const Face in_front = search.best();
@@ -124,7 +126,7 @@ Face locate(const Mesh& mesh, const std::optional<Vector3d>& tip, bool upright,
   if (below(kLikely)) {
     const Face& expected = tip ? search.best() : in_front;
     const bool vouched_for = tip || upright;
-    if ((vouched_for || is_frontal(expected.frame)) && is_plausible(expected.whole, vouched_for)) {
+    if ((vouched_for || is_frontal(expected.frame)) && is_plausible(expected, vouched_for)) {
       return expected;
     }
     // The face may be a small part of a large scan, such as a room or a whole body.

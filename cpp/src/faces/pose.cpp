@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "faces/depth.hpp"
+#include "faces/proportions.hpp"
 #include "faces/schematic.hpp"
 
 namespace shapemetric::faces {
@@ -155,7 +156,7 @@ std::optional<Fit> fit_to(const DepthImage& image) {
 
 Face settle(const Mesh& mesh, Frame frame) {
   for (int attempt = 0;; ++attempt) {  // Until the view is frontal, and so free of the first guess.
-    DepthImage image(mesh.seen_in(frame), mesh.triangles, {-64, -34}, {64, 88}, 1.5);
+    DepthImage image(mesh.seen_in(frame), mesh.triangles, {-64, kChin}, {64, 88}, 1.5);
     image.remove_pits(6, 8);
     image.smooth(1.2);
     const std::optional<Fit> fit = fit_to(image);
@@ -166,7 +167,8 @@ Face settle(const Mesh& mesh, Frame frame) {
       frame.origin = frame.place(nose_tip(image, fit->frame));
       if (!frame.origin.allFinite()) return {};
       const std::vector<double> gaps = gaps_to(image, {fit->frame});
-      return {frame, compare(samples(), gaps), compare(samples(), gaps, kBrows)};
+      return {frame, compare(samples(), gaps), compare(samples(), gaps, kBrows),
+              disproportion(image, fit->frame)};
     }
   }
 }

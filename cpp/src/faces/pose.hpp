@@ -11,10 +11,15 @@ struct Face {
   Frame frame;
   /// All 0 where nothing could be fitted.
   Comparison whole = {}, below_brows = {};
+  /// See proportions.hpp.
+  double disproportion = 0;
 
-  /// The forehead may be under hair, or cropped. Without it more things fit by chance.
+  /// The forehead may be under hair, or cropped. Without it more things fit by chance. Odd
+  /// proportions refute a weak likeness, but not a strong one.
   [[nodiscard]] double likeness() const {
-    return std::max(whole.likeness(), below_brows.likeness() - 0.07);
+    const double fitted = std::max(whole.likeness(), below_brows.likeness() - 0.07);
+    const double doubt = std::clamp((0.91 - fitted) / 0.02, 0.0, 1.0);
+    return fitted - doubt * std::clamp(0.008 * (disproportion - 7), 0.0, 0.09);
   }
 };
 

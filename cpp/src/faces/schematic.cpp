@@ -18,11 +18,8 @@ Parts parts(double x, double y) {
   return {across, up, 21 * nose, -10 * bump(24, 33, 16, 15), 3 * bump(25, 54, 30, 12)};
 }
 
-double depth(double x, double y) {
-  return parts(x, y).sum() - 21;
-}
-
 Sample sample_at(double x, double y) {
+  const auto depth = schematic_depth;
   return {{x, y, depth(x, y)},
           {depth(x - 0.5, y) - depth(x + 0.5, y), depth(x, y - 0.5) - depth(x, y + 0.5), 1},
           parts(x, y),
@@ -43,6 +40,10 @@ double agreement(Square<8> products, double least, double most) {
 }
 
 }  // namespace
+
+double schematic_depth(double x, double y) {
+  return parts(x, y).sum() - 21;
+}
 
 Samples schematic_face(double spacing) {
   Samples samples;

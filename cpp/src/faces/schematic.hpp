@@ -27,6 +27,7 @@ struct Sample {
 /// Sample n - 1 - i is the mirror image of sample i.
 using Samples = std::vector<Sample>;
 
+double schematic_depth(double x, double y);
 Samples schematic_face(double spacing);
 
 /// The typical sizes of a turn (radians), a shift (mm) and a growth, which damp the fits' steps.
