@@ -15,8 +15,8 @@
 namespace shapemetric {
 namespace {
 
-// Bounds the distances that are held while shapes are embedded.
-constexpr Index kChunkDistances = Index{1} << 18;
+// Bound the distances, and the copies of shapes, that are held while shapes are embedded.
+constexpr Index kChunkDistances = Index{1} << 18, kChunkShapes = 4096;
 
 const EmbeddingOptions& checked(const EmbeddingOptions& options) {
   if (options.references < 1) throw std::invalid_argument("an embedding needs a reference");
@@ -185,7 +185,8 @@ Vector NystromEmbedding::project(const Vector& distances, Index shape) const {
 // The threads share out narrow tiles, so that even one shape keeps them all busy.
 void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Index>& which,
                              const Receiver& receive, const Execution& execution) const {
-  const Index m = references_.size(), count = std::ssize(which), step = kChunkDistances / m + 1;
+  const Index m = references_.size(), count = std::ssize(which);
+  const Index step = std::min(kChunkDistances / m + 1, kChunkShapes);
   const double seconds = metric_->seconds_per_distance(references_.rows, references_.dim);
   const Index width = std::clamp<Index>(static_cast<Index>(1.6e-4 / seconds), 1, m);
   const Index height = std::clamp<Index>(static_cast<Index>(3e-4 / seconds), 1, 16);
