@@ -36,7 +36,7 @@ plugins:
             filters:
               - "!^_"
               - "!^(core|from_core|from_record|pack|pack_one|unpack|unpack_one|arrange|admit)$"
-              - "!^(check_sample|exemplar|prepare|embed_prepared|fit_elsewhere|add_elsewhere)$"
+              - "!^(check_sample|exemplar|prepare|embed_prepared|fit_elsewhere|add_elsewhere|column_names)$"
               - "!^(fit_in_batches|warn_if_outgrown)$"
             inherited_members: true
             members_order: source

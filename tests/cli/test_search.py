@@ -84,6 +84,19 @@ def test_a_catalogue_is_added_to_filtered_removed_from_and_compacted(run, folder
     assert (folder / "piece.png").exists()
 
 
+def test_a_lone_file_that_is_added_is_found_by_its_folder(run, folder):
+    (folder / "north").mkdir()
+    letters = sm.datasets.make_letters("ABC")[::12]
+    for name, points in zip("abcd", letters, strict=False):
+        np.savetxt(f"north/{name}.txt", points)
+    assert run("index north -o places --resolution 20 --metric elastic")[0] == 0
+    np.savetxt("north/late.txt", letters[4])
+    assert run("add places north/late.txt")[0] == 0
+    status, out, _ = run("search places north/late.txt -k 1 --where folder=north")
+    assert (status, next(csv.DictReader(io.StringIO(out)))["name"]) == (0, "late")
+    assert sm.load("places").metadata_["file"][-1] == "late.txt"
+
+
 def test_more_hits_than_shapes_with_a_picture(run, folder):
     status, out, err = run("search index queries.npz -k 999 -o hits.csv --plot hits.PNG")
     assert (status, out) == (0, "")

@@ -36,6 +36,15 @@ def specimen(suffix, names, labels=None, size=1):
     return listed(suffix, labels or names, [[size * v for v in POINTS[name]] for name in names])
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_a_total_below_the_points_is_no_landmark(tmp_path, suffix):
+    path = tmp_path / f"skull.{suffix}"
+    path.write_text(specimen(suffix, NAMES) + "\nTotal,12,10,8\n")
+    with pytest.warns(UserWarning, match="skipped 1 row .*'Total"):
+        shapes = shapemetric.read(path)
+    assert (shapes.point_names, shapes[0].tolist()) == (NAMES, list(POINTS.values()))
+
+
 @pytest.mark.parametrize("suffix", ["json", "csv", "tsv", "txt", "fcsv"])
 def test_files_that_list_the_same_labels_in_other_orders(tmp_path, suffix):
     files = {"a": specimen(suffix, NAMES), "b": specimen(suffix, NAMES[::-1], size=2)}

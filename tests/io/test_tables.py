@@ -91,7 +91,7 @@ def test_a_centroid_is_not_a_landmark(read_text):
     ],
 )
 def test_rows_that_are_not_data_are_reported(read_text, text):
-    with pytest.warns(UserWarning, match="skipped 1 rows"):
+    with pytest.warns(UserWarning, match="skipped 1 row "):
         assert read_text("a.csv", text).to_array().tolist() == POINTS
 
 

@@ -188,12 +188,14 @@ def spool_inputs(paths: Paths, arguments: argparse.Namespace) -> Iterator["Spool
         yield spool
 
 
-def read_queries(paths: Paths, arguments: argparse.Namespace, model: Any) -> "Shapes":
+def read_queries(
+    paths: Paths, arguments: argparse.Namespace, model: Any, *, among_others: bool = False
+) -> "Shapes":
     """Read shapes as those of a fitted index or model were read. Flags that are given win."""
     from shapemetric.io.reading import read_with
 
     collection = dict(getattr(model, "reading_", None) or {})
-    queries = read_with(paths, options_from(arguments, collection))
+    queries = read_with(paths, options_from(arguments, collection), among_others=among_others)
     smooth_matters = "position_x" in queries.sources and queries.kind == "outlines"
     for name in _SHAPING if collection else ():
         ours, theirs = (

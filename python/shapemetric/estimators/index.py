@@ -329,6 +329,10 @@ class ShapeIndex(EmbeddingEstimator):
 
     # For the library's own layers. Given ``embed``, the coordinates come from there.
 
+    def column_names(self) -> list[str]:
+        """The keys of ``metadata_``, without reading its values."""
+        return [name for name, _ in self._native.metadata([])]
+
     def fit_elsewhere(self, X: Collection, y: ArrayLike | None, embed: Embed | None) -> Self:
         """``fit``."""
         if embed is None:

@@ -10,7 +10,7 @@ from shapemetric.io.columns import bare_name, natural_key
 from shapemetric.io.dispatch import IMAGES, SUFFIXES, Form, Part, read_file
 from shapemetric.io.options import Options
 from shapemetric.io.problems import CHOOSE_FILES, NotShapesError, notice, refusal
-from shapemetric.support.wording import listing
+from shapemetric.support.wording import counted, listing
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "icon\r")
 _TABLES = (Form.WIDE_TABLE, Form.LONG_TABLE)
@@ -45,7 +45,8 @@ class Walk:
 
     def report(self) -> None:
         if self._faults:
-            message = f"skipped {len(self._faults)} bad files: {' | '.join(self._faults)}"
+            files = counted(len(self._faults), "bad file")
+            message = f"skipped {files}: {' | '.join(self._faults)}"
             warnings.warn(message, stacklevel=2)
 
     def _folder(self, folder: Path) -> Iterator[Part]:
@@ -84,7 +85,8 @@ class Walk:
             why = next((f" ({reason})" for reason in reasons.values() if reason), "")
             self.fail(refusal(folder, f"holds no file of shapes{why}"))
         elif skipped := [file.relative_to(folder) for file in files if file in reasons]:
-            notice(folder, f"skipped {len(skipped)} files that are not shapes: {listing(skipped)}")
+            files_skipped = counted(len(skipped), "file")
+            notice(folder, f"skipped {files_skipped} without shapes: {listing(skipped)}")
         if forms[Form.MASK] and forms[Form.PHOTOGRAPH]:
             photographs = [file.relative_to(folder) for file in forms[Form.PHOTOGRAPH]]
             notice(

@@ -157,11 +157,16 @@ def read(
     return read_with(given.pop("paths"), Options(**given))
 
 
-def read_with(paths: Paths, options: Options, spool: Spool | None = None) -> Shapes:
-    """``read``. With a spool, the coordinates go there and the result holds stand-ins."""
+def read_with(
+    paths: Paths, options: Options, spool: Spool | None = None, *, among_others: bool = False
+) -> Shapes:
+    """``read``. With a spool, the coordinates go there and the result holds stand-ins.
+
+    With ``among_others`` a lone file gets the names and columns that it would have in a folder.
+    """
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [Path(path).expanduser() for path in listed]
-    one_file = len(inputs) == 1 and not inputs[0].is_dir()
+    one_file = len(inputs) == 1 and not inputs[0].is_dir() and not among_others
     walk, merger, duplicates, shapes = Walk(options), Merger(options), Duplicates(), Shapes([])
     with merged_notices():
         for part, folder in walk.parts(inputs):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from shapemetric.estimators.evaluation import TITLES, Evaluation, best_of, evaluate
-from shapemetric.report.markup import Html, counted, table, tag
+from shapemetric.report.markup import Html, table, tag
 from shapemetric.report.study import SEED, Study, at_random
+from shapemetric.support.wording import counted
 
 FOLDS = 5
 # The methods take time that grows faster than the sample.

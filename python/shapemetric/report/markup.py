@@ -35,10 +35,6 @@ def tag(name: str, *children: object, **attributes: object) -> Html:
     return Html(f"<{opening}>" if name == "img" else f"<{opening}>{inside}</{name}>")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
 def number(value: float, digits: int) -> str:
     """To that many significant digits, but with every digit before the point. NaN is blank."""
     if math.isnan(value):

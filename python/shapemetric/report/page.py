@@ -14,12 +14,13 @@ from shapemetric.report import sections
 from shapemetric.report.classification import FOLDS, classification
 from shapemetric.report.clusters import clusters
 from shapemetric.report.explorer import explore, scripts
-from shapemetric.report.markup import Html, counted, table, tag
+from shapemetric.report.markup import Html, table, tag
 from shapemetric.report.model import model
 from shapemetric.report.sizes import size
 from shapemetric.report.study import SEED, Study
 from shapemetric.report.variation import modes, morphospace, variates
 from shapemetric.support.execution import execution
+from shapemetric.support.wording import counted
 
 #: A section that returns nothing is left out.
 _Section = Callable[[Study], list[Html]]

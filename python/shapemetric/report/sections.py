@@ -13,11 +13,12 @@ from shapemetric.plot.pen import Pen
 from shapemetric.plot.style import MOST_CLASSES, RED
 from shapemetric.plot.variation import draw_mean
 from shapemetric.plot.views import View, usual_view, view_of
-from shapemetric.report.markup import Html, counted, picture, table, tag
+from shapemetric.report.markup import Html, picture, table, tag
 from shapemetric.report.study import MOST_FITTED, Group, Study, at_random
 from shapemetric.shapes.origin import Origin
 from shapemetric.statistics.outliers import FEWEST_FOR_OWN_LIMIT, FEWEST_JUDGED
 from shapemetric.support.arrays import FloatArray, IntArray
+from shapemetric.support.wording import counted
 
 _MOST_IN_SHEET = 60
 _MOST_OUTLIERS_DRAWN = 10

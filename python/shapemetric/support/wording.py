@@ -10,6 +10,10 @@ def listing(items: Sequence[object], most: int = 10) -> str:
     return shown + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
 def excerpt(text: str, most: int = 60) -> str:
     return text if len(text) <= most else f"{text[:most]}..."
 

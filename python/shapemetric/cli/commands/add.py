@@ -25,5 +25,6 @@ def run(arguments: argparse.Namespace) -> None:
     from shapemetric import distributed
 
     index = open_index(arguments)
-    shapes = read_queries(arguments.inputs, arguments, index)
+    from_files = "folder" in index.column_names()
+    shapes = read_queries(arguments.inputs, arguments, index, among_others=from_files)
     distributed.add(index, shapes, client=arguments.scheduler).save(arguments.index)

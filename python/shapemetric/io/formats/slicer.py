@@ -11,6 +11,7 @@ from shapemetric.io.landmark_order import NamedPoints, common_names
 from shapemetric.io.options import Options
 from shapemetric.io.problems import NotShapesError, notice, refusal
 from shapemetric.io.tables.cells import Table, data_rows
+from shapemetric.io.tables.layouts import without_total
 from shapemetric.io.tables.rows import split_rows
 from shapemetric.io.text import blank_coded, parse_numbers
 from shapemetric.shapes import Shapes
@@ -109,7 +110,8 @@ def read_point_table(path: Path, text: str, options: Options) -> Shapes:
         raise refusal(path, "has no header with a label and the axes l, p, s or r, a, s")
     axes = [columns.index(axis) for axis in frame]
     table = Table(path, columns, data_rows(path, columns, rows, [axes]), [axes], delimiter)
-    points = table.coordinates(options)[:, 0]
+    table, coordinates = without_total(table, table.coordinates(options))
+    points = coordinates[:, 0]
     blank_coded(points, options.missing)
     if "defined" in columns:
         flags = table.text(columns.index("defined"))

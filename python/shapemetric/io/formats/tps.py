@@ -25,7 +25,7 @@ from shapemetric.io.text import (
 )
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import FloatArray
-from shapemetric.support.wording import excerpt, listing
+from shapemetric.support.wording import counted, excerpt, listing
 
 SIGNATURE = re.compile(r'(?:^|[\r\n])[ \t"]*+lm3?[ \t]*=[ \t]*\d', re.IGNORECASE)
 #: Leads a COMMENT that holds, as JSON, what TPS has no key for.
@@ -213,7 +213,8 @@ def _parse(path: Path, text: str) -> tuple[list[_Record], FloatArray]:
     strays = [line for line in strays if not _take_leading_key(line, records)]
     if strays:
         first = f"line {strays[0].number}, '{excerpt(strays[0].text)}'"
-        notice(path, f"skipped {len(strays)} lines outside the declared points, first {first}")
+        lines = counted(len(strays), "line")
+        notice(path, f"skipped {lines} outside the declared points, first {first}")
     return records, parse_points(path, cursor.rows, cursor.row_numbers)
 
 

@@ -15,7 +15,7 @@ from shapemetric.io.tables.rows import Row
 from shapemetric.io.tables.spreadsheet import unprotect
 from shapemetric.io.text import decimal_marks_of, is_missing, is_number, parse_numbers
 from shapemetric.support.arrays import FloatArray
-from shapemetric.support.wording import excerpt, listing, simplified
+from shapemetric.support.wording import counted, excerpt, listing, simplified
 
 TITLE_ROWS = 200
 ASK_FOR_DIM = "the file does not say whether points are 2D or 3D; give dim=2 or dim=3 (--dim)"
@@ -209,7 +209,7 @@ def data_rows(
         raise refusal(source, "has a header and no rows of coordinates")
     if skipped := [row for row in skipped if not row.cells[0].startswith("#")]:
         first = f"line {skipped[0].line}, '{excerpt(' '.join(skipped[0].cells).strip())}'"
-        notice(source, f"skipped {len(skipped)} rows that are not data, first {first}")
+        notice(source, f"skipped {counted(len(skipped), 'row')} outside the data, first {first}")
     if short:
         notice(source, f"{len(short)} rows end early and lack points, first line {short[0].line}")
     if bare := _bare_names(kept):

@@ -66,7 +66,7 @@ def table_shapes(table: Table, stem: str, options: Options) -> Shapes:
             f"has columns for {len(table.points)} points per row, so it is not {options.layout}"
         )
         raise refusal(table.source, message)
-    table, coordinates = _without_total(table, table.coordinates(options))
+    table, coordinates = without_total(table, table.coordinates(options))
     blank_coded(coordinates, options.missing)
     if not wide:
         return long_shapes(table, coordinates[:, 0], stem, options)
@@ -82,7 +82,7 @@ def table_shapes(table: Table, stem: str, options: Options) -> Shapes:
     return described(table, members, names, rows, columns, "landmarks", options, table.point_names)
 
 
-def _without_total(table: Table, coordinates: FloatArray) -> tuple[Table, FloatArray]:
+def without_total(table: Table, coordinates: FloatArray) -> tuple[Table, FloatArray]:
     """A closing row called "Total" is a specimen only if it is not the sum of those above."""
     last = range(max(1, len(table.rows) - 3), len(table.rows))
     row = next((i for i in last if is_total(table.rows[i].cells[0])), None)
@@ -99,7 +99,7 @@ def _without_total(table: Table, coordinates: FloatArray) -> tuple[Table, FloatA
     if len(table.points) > 1 and given.mean() > 0.5 and not is_sum:
         notice(table.source, f"'{name}' on line {line} is no sum, so it was read as a specimen")
         return table, coordinates
-    notice(table.source, f"skipped 1 rows that are not data, first line {line}, '{name}'")
+    notice(table.source, f"skipped 1 row outside the data, line {line}, '{name}'")
     rows = table.rows[:row] + table.rows[row + 1 :]
     return replace(table, rows=rows), np.delete(coordinates, row, axis=0)
 
