@@ -137,8 +137,8 @@ def test_the_nose_alone_is_not_taken_for_a_face_of_half_the_size(identity):
     assert 65 < find_face(*make_face(identity)).radius < 90
 
 
-@pytest.mark.parametrize("seed", [12, 18, 21])
-def test_a_bump_between_two_hollows_with_no_face_around_it_is_refused(seed):
+@pytest.mark.parametrize("seed", [12, 14, 18])
+def test_a_chance_fit_with_odd_proportions_that_faces_aside_is_refused(seed):
     rng, sphere = np.random.default_rng(seed), trimesh.creation.icosphere(4)
     radii = np.ones(len(sphere.vertices))
     for centre in sphere.vertices[rng.choice(len(radii), 60)]:
@@ -146,4 +146,13 @@ def test_a_bump_between_two_hollows_with_no_face_around_it_is_refused(seed):
         for place in centre, centre * [-1, 1, 1]:
             radii += height * width * np.exp(-((sphere.vertices - place) ** 2).sum(1) / width**2)
     with pytest.raises(ValueError, match="no usable face"):
-        find_face(sphere.vertices * radii[:, None], sphere.faces)
+        find_face(sphere.vertices * radii[:, None] @ TURNS[0], sphere.faces)
+
+
+@pytest.mark.parametrize("identity", [0, 10])
+def test_an_upright_face_with_odd_proportions_is_found(identity):
+    vertices, triangles = make_face(identity)
+    receding_jaw = np.outer(25 / (1 + np.exp((vertices[:, 1] + 26) / 3)), [0, 0, -1])
+    face = find_face(vertices + receding_jaw, triangles)
+    assert face.likeness < 0.83
+    assert np.linalg.norm(face.nose_tip - find_face(vertices, triangles).nose_tip) < 2

@@ -38,6 +38,14 @@ bool nearly_equal(const Frame& a, const Frame& b) {
          (a.axes.transpose() * b.axes).trace() > 1 + 2 * std::cos(0.5);
 }
 
+// Proportions choose between two fits to one nose. They must not hand the lead to a doubtful fit
+// somewhere else, since a beard or an open mouth spoils those of the true face.
+bool is_better(const Face& face, const Face& than) {
+  const bool by_fit = std::max(face.likeness(), than.likeness()) < kLikely &&
+                      than.frame.local(face.frame.origin).norm() > 10;
+  return (by_fit ? face.fit() - than.fit() : face.likeness() - than.likeness()) > 0.005;
+}
+
 // The faces that have been settled so far.
 class Search {
  public:
@@ -59,7 +67,7 @@ class Search {
     for (const Face& face : faces) {
       // A fit that has turned far from every view was not found there, but drifted.
       if (!views[0].any_roll && face.frame.axes.diagonal().tail<2>().minCoeff() < 0.2) continue;
-      if (face.likeness() > best_.likeness() + 0.005) best_ = face;
+      if (is_better(face, best_)) best_ = face;
       if (face.likeness() >= kSure) sure_.push_back(face.frame);
     }
   }
@@ -124,10 +132,13 @@ Face locate(const Mesh& mesh, const std::optional<Vector3d>& tip, bool upright,
   const Face in_front = search.best();
   if (!upright && in_doubt()) search.look(views_all_round(100), 12);
   if (below(kLikely)) {
-    const Face& expected = tip ? search.best() : in_front;
+    const Face &best = search.best(), &expected = tip ? best : in_front;
     const bool vouched_for = tip || upright;
-    if ((vouched_for || is_frontal(expected.frame)) && is_plausible(expected, vouched_for)) {
-      return expected;
+    const auto in_place = [&](const Face& face) { return vouched_for || is_frontal(face.frame); };
+    if (in_place(expected) && is_plausible(expected, vouched_for)) return expected;
+    // About one face in 200 has odd proportions.
+    for (const Face& face : {expected, best}) {
+      if (in_place(face) && face.fit() >= kLikely) return face;
     }
     // The face may be a small part of a large scan, such as a room or a whole body.
     if (mesh.triangles.size() > 10'000) {

@@ -14,12 +14,14 @@ struct Face {
   /// See proportions.hpp.
   double disproportion = 0;
 
-  /// The forehead may be under hair, or cropped. Without it more things fit by chance. Odd
-  /// proportions refute a weak likeness, but not a strong one.
+  /// The forehead may be under hair, or cropped. Without it more things fit by chance.
+  [[nodiscard]] double fit() const {
+    return std::max(whole.likeness(), below_brows.likeness() - 0.07);
+  }
+  /// Odd proportions count against a weak fit, but not against a strong one.
   [[nodiscard]] double likeness() const {
-    const double fitted = std::max(whole.likeness(), below_brows.likeness() - 0.07);
-    const double doubt = std::clamp((0.91 - fitted) / 0.02, 0.0, 1.0);
-    return fitted - doubt * std::clamp(0.008 * (disproportion - 7), 0.0, 0.09);
+    const double doubt = std::clamp((0.91 - fit()) / 0.02, 0.0, 1.0);
+    return fit() - doubt * std::clamp(0.008 * (disproportion - 7), 0.0, 0.09);
   }
 };
 
