@@ -19,7 +19,8 @@ struct Step {
   Crossing crossings[2 * kLongestStep - 1];
 };
 
-consteval Step make_step(int a, int b) {
+// For constant expressions only. Clang 14 cannot call it in a template if it is consteval.
+constexpr Step make_step(int a, int b) {
   double root = a * b;
   for (int newton = 0; newton < 12; ++newton) root = (root + a * b / root) / 2;
   Step step{a, b, 0, {}};
