@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 
 #include "effort.hpp"
 #include "grid.hpp"
@@ -34,7 +35,9 @@ template <int Dim>
 struct Candidate {
   Variant variant{};
   Path path;
-  Square<Dim> rotation = Square<Dim>::Zero(std::max(Dim, 0), std::max(Dim, 0));
+  /// Unaligned, since GCC 12's std::stable_sort ignores the alignment that AVX would ask for.
+  Eigen::Matrix<double, Dim, Dim, Eigen::DontAlign> rotation =
+      Square<Dim>::Zero(std::max(Dim, 0), std::max(Dim, 0));
   /// The inner product that the path and the rotation attain.
   double score = 0;
   bool settled = false;
@@ -55,6 +58,8 @@ struct Candidate {
     fit(matrix.template cast<double>(), rotate);
   }
 };
+
+static_assert(alignof(Candidate<2>) <= alignof(std::max_align_t));
 
 /// Leaves the selected candidates, best first. Mirrored and plain ones are selected apart, so that
 /// admitting the former takes no place from the latter.
