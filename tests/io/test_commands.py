@@ -96,7 +96,7 @@ def test_queries_are_read_as_the_collection_was(recwarn):
     assert queries("cells.npz", index)[0].tolist() == cells[0].tolist()  # not flipped again
     assert not recwarn
 
-    with pytest.warns(UserWarning, match="collection's (min_area|exclude_edge) left out 1 objects"):
+    with pytest.warns(UserWarning, match="collection's (min_area|exclude_edge) left out 1 object;"):
         assert queries("cells.png", index)[0].tolist() == cells[0].tolist()
     with pytest.warns(UserWarning, match="exclude_edge would leave no object"):
         assert len(queries("corner.png", index)) == 1

@@ -130,7 +130,7 @@ def test_missing_and_undigitised_tps_points(read_text):
     pixels = "".join(f"{100 + i} {7 * i * i}\n" for i in range(12))
     with pytest.warns(UserWarning, match="1 points written as -1 were read as missing"):
         assert np.isnan(read_text("a.tps", f"LM=14\n-1 -1\n-2 50\n{pixels}")[0]).sum() == 2
-    with pytest.warns(UserWarning, match="were kept.*missing=-1"):
+    with pytest.warns(UserWarning, match="1 point is written as -1 and was kept.*missing=-1"):
         read_text("a.tps", "LM=3\n-1 -1\n-0.5 1\n1 0\n")
     with pytest.warns(UserWarning, match="only zeros.*'b'"):
         assert np.isnan(read_text("a.tps", f"LM=3\n{XY}ID=a\nLM=2\n0 0\n0 0\nID=b")[1]).all()

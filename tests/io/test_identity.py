@@ -105,7 +105,7 @@ def test_numbered_columns_match_however_they_are_sorted(tmp_path, other):
             tmp_path,
             {f"{name}.csv": f"{','.join(header)}\n{','.join(str(cells[h]) for h in header)}"},
         )
-    with pytest.warns(UserWarning, match="1 shapes are duplicates"):
+    with pytest.warns(UserWarning, match="1 shape is a duplicate"):
         a, b = shapemetric.read(tmp_path)
     assert a.tolist() == b.tolist()
 

@@ -29,9 +29,10 @@ def note_unread_curves(source: object, records: int) -> None:
     if records:
         notice(
             source,
-            "only the landmarks of {count} records were read, and not their curves; choose with "
+            "only the landmarks of {count} were read, and not their curves; choose with "
             "curves='joined', 'separate', 'appended' or 'ignored' (--curves)",
             records,
+            "record",
         )
 
 

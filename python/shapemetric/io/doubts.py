@@ -7,7 +7,7 @@ import numpy as np
 from shapemetric.io.problems import notice
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import FloatArray
-from shapemetric.support.wording import listing
+from shapemetric.support.wording import counted, listing
 
 _FEWEST_POINTS = 20
 _NEIGHBOURS = 7
@@ -21,9 +21,10 @@ def note_disorder(source: object, shapes: Shapes) -> None:
     if jumbled := [i for i in rows if _doubles_back(shapes[i]) and _jumps(shapes[i], shapes.kind)]:
         notice(
             source,
-            "the points of {count} shapes are not in order along an outline, so their elastic "
+            "the points of {count} are not in order along an outline, so their elastic "
             "distances mean nothing; trace the outline, or read the mask itself",
             len(jumbled),
+            "shape",
         )
 
 
@@ -78,9 +79,9 @@ class Duplicates:
     def report(self) -> None:
         if self._first:
             path, original = self._first
+            found = counted(len(self._names), "shape is a duplicate", "shapes are duplicates")
             notice(
                 path,
-                f"{len(self._names)} shapes are duplicates, with the very coordinates of earlier "
-                f"ones (first in {original}), which makes any accuracy look too good: "
-                f"{listing(self._names)}",
+                f"{found}, with the very coordinates of earlier ones (first in {original}), "
+                f"which makes any accuracy look too good: {listing(self._names)}",
             )

@@ -99,7 +99,7 @@ def selected(
                 notice(source, f"the collection's {name} would leave no object, so all were read")
                 continue
             undo = "--min-area 0" if name == "min_area" else "--no-exclude-edge"
-            message = f"the collection's {name} left out {{count}} objects; {undo} keeps them"
-            notice(source, message, int((kept & ~passes).sum()))
+            message = f"the collection's {name} left out {{count}}; {undo} keeps them"
+            notice(source, message, int((kept & ~passes).sum()), "object")
         kept &= passes
     return kept

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from shapemetric.support.wording import excerpt, listing
+from shapemetric.support.wording import counted, excerpt, listing
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 20_000_000
@@ -28,22 +28,23 @@ def refusal(source: object, message: str, line: int | None = None) -> ReadError:
     return ReadError(f"{source}{'' if line is None else f', line {line}'}: {message}")
 
 
-#: While many files are read: each notice's text, with its sources and their counts.
-_held: ContextVar[dict[str, list[tuple[str, int]]] | None] = ContextVar("notices", default=None)
+#: Each notice's text and the words for what it counts, with its sources and their counts.
+_Notices = dict[tuple[str, tuple[str, ...]], list[tuple[str, int]]]
+_held: ContextVar[_Notices | None] = ContextVar("notices", default=None)
 
 
-def notice(source: object, message: str, count: int = 0) -> None:
-    """Warn. A ``count`` is put for ``{count}``, summed over the files that share the message."""
+def notice(source: object, message: str, count: int = 0, *words: str) -> None:
+    """Warn. ``{count}`` becomes the count over all files that say this, and its ``words``."""
     if (held := _held.get()) is None:
-        _say(message, [(str(source), count)])
+        _say(message, words, [(str(source), count)])
     else:
-        held.setdefault(message, []).append((str(source), count))
+        held.setdefault((message, words), []).append((str(source), count))
 
 
-def _say(message: str, occasions: list[tuple[str, int]]) -> None:
+def _say(message: str, words: tuple[str, ...], occasions: list[tuple[str, int]]) -> None:
     first, *others = dict.fromkeys(source for source, _ in occasions)
     if total := sum(count for _, count in occasions):
-        message = message.replace("{count}", f"{total:,}", 1)
+        message = message.replace("{count}", counted(total, *words) if words else f"{total:,}", 1)
     also = f" (also in {listing(others, 3)})" if others else ""
     warnings.warn(f"{first}: {message}{also}", stacklevel=2)
 
@@ -51,14 +52,14 @@ def _say(message: str, occasions: list[tuple[str, int]]) -> None:
 @contextmanager
 def merged_notices() -> Iterator[None]:
     """Give one warning for a notice that many files share."""
-    held: dict[str, list[tuple[str, int]]] = {}
+    held: _Notices = {}
     token = _held.set(held)
     try:
         yield
     finally:
         _held.reset(token)
-        for message, occasions in held.items():
-            _say(message, occasions)
+        for (message, words), occasions in held.items():
+            _say(message, words, occasions)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from shapemetric import _core
 from shapemetric.io.text import read_text
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.extras import needs_extra
-from shapemetric.support.wording import listing, simplified
+from shapemetric.support.wording import counted, listing, simplified
 
 #: A Newick or Nexus file, or Newick text.
 TreeSource: TypeAlias = str | os.PathLike[str]
@@ -30,9 +30,8 @@ class Tree:
         wanted = set(leaves)
         if others := [leaf for leaf in tree.leaf_node_iter() if leaf not in wanted]:
             unused = listing([_label(leaf) for leaf in others], 5)
-            warnings.warn(
-                f"{len(others)} tips have no shape and are left out: {unused}", stacklevel=3
-            )
+            tips = counted(len(others), "tip has no shape and is", "tips have no shape and are")
+            warnings.warn(f"{tips} left out: {unused}", stacklevel=3)
             tree.retain_taxa([leaf.taxon for leaf in leaves])
         places = {node: place for place, node in enumerate(tree.preorder_node_iter())}
         lengths = [node.edge.length for node in places][1:]

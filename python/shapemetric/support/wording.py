@@ -10,8 +10,10 @@ def listing(items: Sequence[object], most: int = 10) -> str:
     return shown + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Such as "2 shapes". With a verb, give both forms: "shape is" and "shapes are"."""
+    plural = plural or noun + ("es" if noun.endswith("s") else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def excerpt(text: str, most: int = 60) -> str:

@@ -18,7 +18,7 @@ from shapemetric.cli.options import (
 )
 from shapemetric.cli.output import is_standard_output, write_csv
 from shapemetric.support.arrays import FloatArray
-from shapemetric.support.wording import listing
+from shapemetric.support.wording import counted, listing
 
 if TYPE_CHECKING:
     from shapemetric.shapes import Shapes
@@ -99,7 +99,8 @@ def _note_incomparable(matrix: FloatArray, rows: "Shapes", against: "Shapes | No
         if against is not None or column > row
     ]
     if pairs:
-        message = f"{len(pairs)} pairs cannot be compared, and are written as inf"
+        verb = "is" if len(pairs) == 1 else "are"
+        message = f"{counted(len(pairs), 'pair')} cannot be compared, and {verb} written as inf"
         warnings.warn(f"{message}: {listing(pairs, 5)}", stacklevel=2)
 
 

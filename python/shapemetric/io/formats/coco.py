@@ -55,7 +55,8 @@ def read_document(path: Path, document: Any, options: Options) -> Shapes:
         if kind == "landmarks":
             objects[-1].point_names, links = category.get("keypoints"), category.get("skeleton")
     if crowds := sum(bool(one.metadata.get("iscrowd")) for one in objects):
-        notice(path, "{count} annotations are marked iscrowd, and may hold several objects", crowds)
+        message = "{count} marked iscrowd, and may hold several objects"
+        notice(path, message, crowds, "annotation is", "annotations are")
     if any(
         entry.get("segmentation") and entry.get("keypoints") for entry in _annotations(document)
     ):

@@ -101,7 +101,8 @@ def read_tps(path: Path, text: str, options: Options) -> Shapes:
     if empty := [name for name, record in zip(names, records, strict=True) if record.is_empty]:
         if len(empty) == len(records):
             raise NotShapesError(f"{path}: none of its {len(records)} TPS records holds a point")
-        notice(path, f"{len(empty)} records hold no points: {listing(empty)}; {_LEAVE_OUT}")
+        found = counted(len(empty), "record holds", "records hold")
+        notice(path, f"{found} no points: {listing(empty)}; {_LEAVE_OUT}")
     blank_coded(points, options.missing)
 
     columns: list[dict[str, Any]] = [dict(record.keys) for record in records]
@@ -156,9 +157,11 @@ def _blank_minus_ones(path: Path, points: FloatArray) -> None:
     else:
         notice(
             path,
-            "{count} points are written as -1 and were kept, since other values are negative too; "
+            "{count} kept, since other values are negative too; "
             "missing=-1 (--missing -1) reads them as missing, and missing=False as numbers",
             int(coded.sum()),
+            "point is written as -1 and was",
+            "points are written as -1 and were",
         )
 
 
@@ -174,7 +177,8 @@ def _blank_undigitised(
             points[block] = np.nan
             blank.append(name)
     if blank:
-        message = f"{len(blank)} records hold only zeros, and were read as missing"
+        verb = "was" if len(blank) == 1 else "were"
+        message = f"{counted(len(blank), 'record')} held only zeros, and {verb} read as missing"
         notice(path, f"{message}: {listing(blank)}; {_LEAVE_OUT}")
 
 

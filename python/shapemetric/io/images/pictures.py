@@ -159,9 +159,11 @@ def _note_doubts(source: object, areas: list[int], volume: Volume, options: Opti
     if (small := sum(area < _LEAST_AREA for area in areas)) and not options.min_area:
         notice(
             source,
-            f"{{count}} objects have fewer than {_LEAST_AREA} pixels, and are too small to have a "
+            f"{{count}} fewer than {_LEAST_AREA} pixels, which is too small to have a "
             "shape; min_area (--min-area) leaves them out",
             small,
+            "object has",
+            "objects have",
         )
     if volume.is_likely():
         notice(
