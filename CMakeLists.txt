@@ -18,6 +18,16 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+# Each folder is compiled as one file, which shares Eigen's templates and saves a third of the time.
+# Not on Windows, where the system headers' macros would reach the neighbouring files.
+if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT WIN32)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+if(CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
 if(SHAPEMETRIC_SANITIZE)
   set(SHAPEMETRIC_SANITIZERS -fsanitize=address,undefined,float-cast-overflow)
   add_compile_options(${SHAPEMETRIC_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)

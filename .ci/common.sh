@@ -7,9 +7,6 @@ trap 'rm -rf "$work"' EXIT
 export CMAKE_GENERATOR=Ninja CTEST_OUTPUT_ON_FAILURE=1 CTEST_NO_TESTS_ACTION=error
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
-# Each folder as one file, which takes a third of the time. The package itself is built file by file.
-unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON)
-
 # Installs those of the Debian packages that are missing.
 need() {
   local missing=() as_root=()

@@ -15,7 +15,7 @@ set_target_properties(shapemetric PROPERTIES
   WINDOWS_EXPORT_ALL_SYMBOLS ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-# With CMAKE_UNITY_BUILD, each folder is compiled as one file, which shares Eigen's templates.
+# A unity build takes one folder at a time.
 set_target_properties(shapemetric PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
