@@ -134,7 +134,7 @@ def test_missing_and_undigitised_tps_points(read_text):
         read_text("a.tps", "LM=3\n-1 -1\n-0.5 1\n1 0\n")
     with pytest.warns(UserWarning, match="only zeros.*'b'"):
         assert np.isnan(read_text("a.tps", f"LM=3\n{XY}ID=a\nLM=2\n0 0\n0 0\nID=b")[1]).all()
-    with pytest.warns(UserWarning, match="hold no points: 'b'"):
+    with pytest.warns(UserWarning, match="1 record holds no points: 'b'"):
         read_text("a.tps", f"LM=3\n{XY}ID=a\nLM=0\nID=b")
 
 
