@@ -13,7 +13,7 @@
 namespace shapemetric {
 namespace curves {
 
-Points posed(PreparedView b, const Match& match) {
+Points oriented(PreparedView b, const Match& match) {
   return (match.reversed ? reversed(b) : Points(b)) * match.rotation.transpose();
 }
 
@@ -27,7 +27,7 @@ MatchedPair matched_pair(const ElasticMetric& metric, const Shape& first, const 
   const Match match = run_interruptibly(slow ? execution : Execution(), [ends, options] {
     return best_match(ends[0], ends[1], options);
   });
-  const Points turned = posed(b, match);
+  const Points turned = oriented(b, match);
   std::vector<Piece> cut = pieces(match.path, options.resolution);
   // A closed path may start anywhere; the curves start where a does.
   const auto wrap = std::adjacent_find(cut.begin(), cut.end(),

@@ -8,7 +8,7 @@
 namespace shapemetric::curves {
 
 /// b turned and directed as the match says, but not warped.
-Points posed(PreparedView b, const Match& match);
+Points oriented(PreparedView b, const Match& match);
 
 /// Two square-root velocities of unit norm whose rows correspond.
 struct MatchedPair {

@@ -122,7 +122,7 @@ class Sample {
   }
 
   [[nodiscard]] Points pull(Index k, const curves::Match& match) const {
-    const Points q = curves::posed(curves_[k], match);
+    const Points q = curves::oriented(curves_[k], match);
     Points sum = Points::Zero(q.rows(), q.cols());
     for (const curves::Piece& piece : curves::pieces(match.path, metric_.options().resolution)) {
       sum.row(piece.i) += std::sqrt(piece.share_a * piece.share_b) * q.row(piece.j);
@@ -173,7 +173,7 @@ MeanShape ElasticMetric::mean(const Shapes& shapes, const Execution& execution) 
   result.variance = n > 1 ? best.squares / static_cast<double>(n - 1) : 0;
   result.sizes = sizes(shapes, execution);
   for (Index k = 0; k < n; ++k) {
-    result.aligned.push_back(restore(view(curves::posed(sample[k], best.matches[k]))));
+    result.aligned.push_back(restore(view(curves::oriented(sample[k], best.matches[k]))));
     execution.poll();
   }
   return result;

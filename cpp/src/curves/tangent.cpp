@@ -26,7 +26,7 @@ Points subdivided(const Points& q) {
 // The shape, rotated and warped onto the base's cells. Each of its vertices moves along the base to
 // the nearest cell boundary, which changes the warp a little and the curve not at all.
 Points laid_over(const Points& shape, const curves::Match& match) {
-  const Points q = curves::posed(view(shape), match);
+  const Points q = curves::oriented(view(shape), match);
   Points fine(kCells * q.rows(), q.cols());
   for (std::size_t k = 0; k + 1 < match.path.size(); ++k) {
     const curves::Node from = match.path[k], to = match.path[k + 1];

@@ -8,7 +8,7 @@
 namespace shapemetric::search {
 
 /// The graph that joins each of some entries to its nearest among them in the embedding.
-/// An edge weighs exp(-d^2 / (s_i s_j)), where s is a node's mean distance to its neighbours, and
+/// An edge's weight falls with its length, beside the lengths of its two ends' other edges. It is
 /// far less unless the two ends chose each other.
 class NeighborGraph {
  public:

@@ -287,10 +287,8 @@ void NystromEmbedding::embed(const PreparedShapes& shapes, const std::vector<Ind
       const Range rows{top, std::min(chunk.size(), top + height)};
       const Range columns{left, std::min(m, left + width)};
       auto out = distances.block(top, left, rows.size(), columns.size());
-      try {
-        if (comparison_ == Comparison::exact)
-          return metric_->distance_tile(chosen, rows, references_, columns, out);
-      } catch (const Incomparable&) {  // NOLINT(bugprone-empty-catch): then pair by pair.
+      if (comparison_ == Comparison::exact) {
+        return metric_->tile_or_infinity(chosen, rows, references_, columns, out);
       }
       for (Index i = rows.begin; i < rows.end; ++i) {
         for (Index r = columns.begin; r < columns.end; ++r) {

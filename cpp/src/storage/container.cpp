@@ -10,7 +10,7 @@
 #include "storage/checksum.hpp"
 #include "storage/cursor.hpp"
 #include "storage/files.hpp"
-#include "storage/format_1.hpp"
+#include "storage/migrations.hpp"
 #include "storage/layout.hpp"
 
 namespace shapemetric::storage {

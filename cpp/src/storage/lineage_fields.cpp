@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "storage/checksum.hpp"
+#include "storage/migrations.hpp"
 
 namespace shapemetric::storage {
 namespace {
@@ -14,19 +14,6 @@ constexpr const char* kReplaced = "lineage.replaced";
 
 void put_stamps(Writer& writer, const std::string& name, std::span<const Stamp> stamps) {
   writer.put(name, {std::ssize(stamps)}, stamps.data(), std::ssize(stamps));
-}
-
-// Formats 1 and 2 stored no lineage, so one is derived that every reader of the file agrees on.
-// The embedding stands for the identity, and the whole content for a single change.
-Lineage lineage_before_format_3(const Record& record) {
-  const auto checksum_of = [&](const std::string& name) -> Stamp {
-    const auto found = record.fields.find(name);
-    if (found == record.fields.end() || !found->second.holds<double>()) return 0;
-    const auto& values = std::get<std::vector<double>>(found->second.values);
-    return crc32({reinterpret_cast<const char*>(values.data()), sizeof(double) * values.size()});
-  };
-  return {.identity = (checksum_of("references") << 31) ^ checksum_of("projection"),
-          .changes = {record.fingerprint}};
 }
 
 }  // namespace
@@ -58,7 +45,7 @@ void put_later_changes(Writer& writer, const Lineage& lineage, Index generation)
 }
 
 Lineage take_lineage(Record& record) {
-  if (record.version < 3) return lineage_before_format_3(record);
+  if (record.version < 3) return derive_lineage(record);
   Lineage lineage{.identity = record.take<Stamp>("lineage.identity"),
                   .ancestors = record.take<Stamp>("lineage.ancestors", {-1}),
                   .changes = record.take<Stamp>("lineage.changes", {-1}),

@@ -1,7 +1,8 @@
 // What files and pickles of earlier releases need in order to mean what they meant.
 #pragma once
 
-#include "shapemetric/core/metric.hpp"
+#include "search/lineage.hpp"
+#include "shapemetric/search/embedding.hpp"
 #include "storage/cursor.hpp"
 
 namespace shapemetric::storage {
@@ -12,5 +13,12 @@ Record read_format_1(Cursor& cursor, const Execution& execution);
 
 /// Turns shapes that `metric` prepared for a file of format 1 into what it prepares now.
 void upgrade_shapes(PreparedShapes& shapes, const Metric& metric, const Execution& execution);
+
+/// How an embedding compared shapes before format 3, which is the first to say.
+Comparison derive_comparison(const EmbeddingOptions& options, const Metric& metric,
+                             const PreparedShapes& references);
+
+/// For an index from before format 3, which has none: a lineage that all its readers agree on.
+search::Lineage derive_lineage(const Record& record);
 
 }  // namespace shapemetric::storage

@@ -1,10 +1,11 @@
-#include "storage/format_1.hpp"
+#include "storage/migrations.hpp"
 
 #include <algorithm>
 
 #include "shapemetric/core/interruptible.hpp"
 #include "shapemetric/landmarks/procrustes_metric.hpp"
 #include "shapemetric/storage/metrics.hpp"
+#include "storage/checksum.hpp"
 #include "storage/format_1_basis.hpp"
 
 namespace shapemetric {
@@ -95,6 +96,28 @@ void upgrade_shapes(PreparedShapes& shapes, const Metric& metric, const Executio
                  const Points turned = basis * Points(shapes[i]);
                  std::copy_n(turned.data(), stride, shapes.values.data() + i * stride);
                });
+}
+
+// Format 2's indexes cut the search for a far reference short, which gave distances a little too
+// high, as fine estimates are.
+Comparison derive_comparison(const EmbeddingOptions& options, const Metric& metric,
+                             const PreparedShapes& references) {
+  if (options.rough) return Comparison::rough;
+  const bool estimated = options.for_search && references.size() > 0 &&
+                         metric.estimator(references.rows, references.dim);
+  return estimated ? Comparison::fine_estimate : Comparison::exact;
+}
+
+// The embedding stands for the identity, and the whole content for a single change.
+search::Lineage derive_lineage(const Record& record) {
+  const auto checksum_of = [&](const std::string& name) -> search::Stamp {
+    const auto found = record.fields.find(name);
+    if (found == record.fields.end() || !found->second.holds<double>()) return 0;
+    const auto& values = std::get<std::vector<double>>(found->second.values);
+    return crc32({reinterpret_cast<const char*>(values.data()), sizeof(double) * values.size()});
+  };
+  return {.identity = (checksum_of("references") << 31) ^ checksum_of("projection"),
+          .changes = {record.fingerprint}};
 }
 
 }  // namespace storage
