@@ -1,16 +1,14 @@
 """Cross-validated accuracy of the classifiers on curves, beside the baselines.
 
-DATA holds .npz files with `points`, `offsets`, `labels` and `closed`, and perhaps `individual` or
-`subject`, whose shapes then share a fold. Without it, letters are classified.
+DATA holds .npz files, as common.load_labelled describes. An individual's shapes share a fold.
+Without it, letters are classified.
 """
 
 import warnings
-from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
-from common import Row, parser, report
+from common import Row, load_labelled, parser, report
 
 from shapemetric import ElasticMetric, Shapes
 from shapemetric.datasets import make_letters
@@ -21,15 +19,9 @@ SETS = "olea", "fibroblasts", "cancer_cells", "swedish_leaves"
 
 
 def load(path: Path) -> Shapes:
-    data = dict(np.load(path))
-    groups = data.get("individual", data.get("subject"))
-    shapes = Shapes(
-        [data["points"][start:end] for start, end in pairwise(data["offsets"])],
-        labels=data["labels"],
-        metadata={} if groups is None else {"group": groups},
-        kind="outlines" if data["closed"] else "curves",
-    )
-    return shapes[data["view"] == "VD"] if "view" in data else shapes
+    """Of stones that were photographed from two sides, only one view is taken."""
+    shapes = load_labelled(path)
+    return shapes[shapes.metadata["view"] == "VD"] if "view" in shapes.metadata else shapes
 
 
 def accuracies(shapes: Shapes, seed: int) -> Row:
@@ -39,7 +31,7 @@ def accuracies(shapes: Shapes, seed: int) -> Row:
         " with size": {"methods": ["kernel"], "use_size": True},
         " on the embedding": {"methods": ["kernel"], "space": "embedding"},
     }
-    groups, row = shapes.metadata.get("group"), {}
+    groups, row = shapes.metadata.get("individual"), {}
     distances = metric.pairwise(shapes)
     for title, options in runs.items():
         with patch.object(ElasticMetric, "pairwise", return_value=distances):  # once for all runs

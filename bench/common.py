@@ -6,6 +6,7 @@ import os
 import platform
 import time
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import shapemetric
+from shapemetric import Shapes
 from shapemetric.support.arrays import FloatArray
 
 Row = dict[str, Any]
+REPLICATES = "individual", "subject", "plant", "seedling"
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -25,6 +28,22 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     )
     result.add_argument("-o", "--output", type=Path, default=Path(__file__).parent / "results")
     return result
+
+
+def load_labelled(path: Path) -> Shapes:
+    """From the arrays `labels`, and `landmarks` or else `points`, `offsets` and `closed`.
+
+    A column of replicates becomes `individual`, and a `view` is kept.
+    """
+    data = dict(np.load(path))
+    columns = {"view": data["view"]} if "view" in data else {}
+    if named := [name for name in REPLICATES if name in data]:
+        columns["individual"] = data[named[0]]
+    if "landmarks" in data:
+        return Shapes(data["landmarks"], labels=data["labels"], metadata=columns, kind="landmarks")
+    curves = [data["points"][start:end] for start, end in pairwise(data["offsets"])]
+    kind = "outlines" if data["closed"] else "curves"
+    return Shapes(curves, labels=data["labels"], metadata=columns, kind=kind)
 
 
 def hardware() -> Row:

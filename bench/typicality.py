@@ -1,15 +1,13 @@
 """How often each classifier calls a true member, or a member of a new class, "unknown".
 
 A fifth of the classes are kept from the fit, and the others' individuals are split in half. DATA
-holds .npz files as for classification.py, or with `landmarks`. Without it, letters are classified.
+holds .npz files, as common.load_labelled describes. Without it, letters are classified.
 """
 
 import warnings
-from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
-from common import Row, parser, report
+from common import Row, load_labelled, parser, report
 
 from shapemetric import Shapes
 from shapemetric.datasets import make_letters
@@ -17,19 +15,6 @@ from shapemetric.estimators.methods import default_methods, make_classifier
 from shapemetric.metrics.default import default_metric
 
 SETS = "wild_bee_wings", "shells3d", "apes", "olea"
-REPLICATES = "individual", "subject", "plant", "seedling"
-
-
-def load(path: Path) -> Shapes:
-    data = dict(np.load(path))
-    columns = {}
-    if named := [name for name in REPLICATES if name in data]:
-        columns["individual"] = data[named[0]]
-    if "landmarks" in data:
-        return Shapes(data["landmarks"], labels=data["labels"], metadata=columns, kind="landmarks")
-    curves = [data["points"][start:end] for start, end in pairwise(data["offsets"])]
-    kind = "outlines" if data["closed"] else "curves"
-    return Shapes(curves, labels=data["labels"], metadata=columns, kind=kind)
 
 
 def split(shapes: Shapes, most: int, seed: int) -> tuple[Shapes, Shapes, Shapes]:
@@ -69,7 +54,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     samples = {"letters": make_letters("BCDGOQ")}
     if arguments.data:
-        samples = {name: load(arguments.data / f"{name}.npz") for name in arguments.sets}
+        samples = {name: load_labelled(arguments.data / f"{name}.npz") for name in arguments.sets}
     rows = [
         {"set": name, **unknown_shares(shapes, arguments.most, arguments.seeds)}
         for name, shapes in samples.items()
