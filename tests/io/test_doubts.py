@@ -51,8 +51,8 @@ def test_names_in_a_row_above_the_header(read_text):
         assert (shapes.names, shapes.shape, shapes.point_names) == (["a", "b"], (2, 3, 2), names)
 
 
-def test_blocks_between_empty_lines_are_pointed_out(read_text):
-    with pytest.warns(UserWarning, match="empty lines split the points"):
+def test_blocks_between_empty_lines_are_refused(read_text):
+    with pytest.raises(ValueError, match="empty lines split the points"):
         read_text("a.txt", f"{XY}\n{XY}")
 
 

@@ -268,6 +268,21 @@ def test_labels_without_a_ground_or_scaled_to_255(read_image):
         assert len(read_image("a.png", (1 + DISC + 2 * disc(50, 10, 6)).astype(np.uint8))) == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*taken for the ground")
+@pytest.mark.parametrize("shades", [(0, 40, 255), (255, 40, 200), (30, 90, 220)])
+def test_a_few_shades_are_objects_if_they_lie_apart(read_image, shades):
+    def picture(column):
+        return np.array(shades, np.uint8)[np.where(disc(30, column, 9), 2, 1 * disc(30, 20, 9))]
+
+    one = disc(30, 20, 9).sum()
+    assert read_image("a.png", picture(50)).metadata["area"].tolist() == [one, one]
+    with pytest.raises(ValueError, match=r"as labels or as one drawing.*objects=True"):
+        read_image("a.png", picture(35))
+    assert len(read_image("a.png", picture(35), objects=True)) == 2
+    whole = read_image("a.png", picture(35), objects="together")
+    assert whole.metadata["area"].tolist() == [(picture(35) != shades[0]).sum()]
+
+
 def test_a_drawing_in_a_few_greys_is_one_object(read_image):
     trimap = 128 * DISC + 127 * disc(25, 40, 12)
     on_paper = 240 - 150 * DISC - 40 * disc(25, 40, 6)
@@ -305,6 +320,17 @@ def test_a_volume_gives_its_largest_slice_but_other_stacks_every_page(recwarn):
     for doubtful in ball, np.array(ball[::2]):
         with pytest.warns(UserWarning, match="stack='volume'"):
             assert len(shapemetric.from_masks(doubtful)) == len(doubtful)
+
+
+def test_a_stack_whose_objects_come_and_go_must_say_what_it_is():
+    tube = np.array([disc(25, 20 + 4 * z, 8 + z % 2) & (0 < z < 9) for z in range(10)])
+    cells = [sum(n * disc(25, 9 * n, 4) * (0 <= z - n < 4) for n in range(1, 8)) for z in range(11)]
+    for stack, count in (tube, 1), (np.array(cells), 7):
+        with pytest.raises(ValueError, match=r"volume or in a series of times.*stack='volume'"):
+            shapemetric.from_masks(stack)
+        assert len(shapemetric.from_masks(stack, stack="volume")) == count
+    film = np.array([disc(25, 20 + 4 * time, 8) for time in range(10)])
+    assert len(shapemetric.from_masks(film)) == 10
 
 
 @pytest.mark.parametrize("numbering", ["through", "by slice", "none"])

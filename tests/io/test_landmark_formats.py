@@ -199,10 +199,16 @@ def test_stereomorph(read_text):
         read_text("a.txt", STEREOMORPH.replace("snout tip\t1\t-2", ""))
 
 
+def test_each_of_stereomorphs_curves_is_a_shape(read_text):
+    curves = "".join(f"<{name} type=matrix >\n1\t2\n3\t4\n</{name}>\n" for name in "ab")
+    text = f"<shapes type=list >\n<curves.pixel type=list >\n{curves}</curves.pixel>\n</shapes>"
+    assert read_text("f.txt", text, curves="separate").names == ["f_a", "f_b"]
+
+
 def test_stereomorph_files_with_and_without_a_scale_all_have_y_up(tmp_path):
     (tmp_path / "a.txt").write_text(STEREOMORPH)
     (tmp_path / "b.txt").write_text(STEREOMORPH.replace(".scaled", ".other"))
-    with pytest.warns(UserWarning, match="'b' have no scale, so their y was negated"):
+    with pytest.warns(UserWarning, match="y was negated in 'b'"):
         shapes = shapemetric.read(tmp_path, curves="ignored")
     pixels = shapemetric.read(tmp_path / "b.txt", curves="ignored")[0]
     np.testing.assert_array_equal(shapes[1], pixels * [1, -1])

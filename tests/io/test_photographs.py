@@ -78,6 +78,14 @@ def test_a_thick_or_wide_open_ring_is_no_sketch(tmp_path, width, gap):
     assert area_in(tmp_path, 255 * ~ring) == pytest.approx(ring.sum(), rel=0.05)
 
 
+def test_a_stroke_with_a_wide_gap_may_be_an_outline_or_a_letter(tmp_path):
+    stroke = (abs(np.hypot(X, Y) / 0.8 - 1) < 0.015) & ((abs(Y) > 0.17) | (X < 0))
+    with pytest.raises(ValueError, match=r"gap is too wide.*fill_strokes=False"):
+        area_in(tmp_path, 255 * ~stroke)
+    found = area_in(tmp_path, 255 * ~stroke, fill_strokes=False)
+    assert found == pytest.approx(stroke.sum(), rel=0.05)
+
+
 def test_objects_that_the_frame_cuts_are_left_out_or_marked():
     centres = (0, 0), (1.25, 0), (-0.7, 0.9)
     labels = sum(n * (np.hypot(X - x, Y - y) < 0.3) for n, (x, y) in enumerate(centres, 1))
@@ -129,6 +137,15 @@ def test_a_patterned_ground_is_refused(tmp_path):
     shades = np.where(LEAF | cloth, 60, 200) + np.random.default_rng(0).normal(0, 4, X.shape)
     with pytest.raises(ValueError, match="so patterned a ground"):
         area_in(tmp_path, shades)
+
+
+def test_clutter_round_an_object_is_refused_but_noise_is_not(tmp_path):
+    rng = np.random.default_rng(0)
+    stones = ndimage.gaussian_filter(rng.normal(size=X.shape), 2)
+    with pytest.raises(ValueError, match="so patterned a ground"):
+        area_in(tmp_path, np.where(LEAF, 60, 170 + 50 * stones / stones.std()))
+    noisy = np.where(LEAF, 80, 180) + rng.normal(0, 20, X.shape)
+    assert area_in(tmp_path, noisy) == pytest.approx(LEAF.sum(), rel=0.03)
 
 
 @pytest.mark.parametrize("width", [0.015, 0.045])

@@ -67,6 +67,7 @@ def test_a_model_of_area_does_not_count_pixels_of_different_sizes(tmp_path):
 
 MIXES = {
     "pixels": {"a.csv": table(KITES[:6], "mm"), "b.csv": table(KITES[6:] * 90, "px")},
+    "unnamed": {"a.csv": table(KITES[:6], "px"), "b.tps": tps(KITES[6:] * 90, None)},
     "records": {"a.tps": tps(KITES[:6] * 50, 0.02) + tps(KITES[6:] * 90, None)},
     "files": {"a.tps": tps(KITES[:6] * 50, 0.02), "b.tps": tps(KITES[6:] * 90, None)},
     "stereomorph": {
@@ -103,7 +104,15 @@ def test_forms_compare_and_sizes_are_refused(mix, tmp_path, saved_as):
     assert sm.measure(shapes[:6])["centroid_size"].notna().all()
 
 
-@pytest.mark.parametrize("mix", ["records", "files", "stereomorph"], indirect=True)
+@pytest.mark.parametrize("mix", ["unnamed", "records", "files", "stereomorph"], indirect=True)
 def test_the_advice_gives_sizes_in_pixels(mix):
     sizes = sm.measure(sm.read(mix, scale=False))["centroid_size"]
     np.testing.assert_allclose(sizes[6:], 90 * METRIC.mean(KITES[6:]).sizes)
+
+
+def test_joined_shapes_have_sizes_once_their_unit_is_given():
+    joined = sm.Shapes.concat([sm.Shapes(KITES[:6], unit="mm", kind="landmarks"), KITES[6:]])
+    with pytest.warns(UserWarning, match="only some name their unit"):
+        assert sm.measure(joined)["centroid_size"].isna().all()
+    sizes = sm.measure(sm.Shapes(joined, unit="mm"))["centroid_size"]
+    np.testing.assert_allclose(sizes, METRIC.mean(KITES).sizes)

@@ -151,3 +151,12 @@ def test_any_name_comes_back(tmp_path_factory, name, layout, names):
     shapes = Shapes(points, names=names, labels=["a"] * len(names), metadata=notes, kind="curves")
     shapemetric.write(path := tmp_path_factory.getbasetemp() / name, shapes, layout=layout)
     assert_same(shapemetric.read(path), shapes)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_real_9999_comes_back_from_a_table(tmp_path):
+    points = [[[0, 0], [9999, 9999], [np.nan, np.nan]]]
+    shapemetric.write(tmp_path / "a.csv", shapemetric.Shapes(points, metadata={"mass": [9999.0]}))
+    shapes = shapemetric.read(tmp_path / "a.csv")
+    np.testing.assert_array_equal(shapes, points)
+    assert shapes.metadata["mass"].tolist() == [9999]

@@ -64,6 +64,8 @@ class ShapeEstimator(StoredModel, BaseEstimator):  # type: ignore[misc]
     def _admit(self, X: Collection) -> Collection:
         """``X``, with its named landmarks in the order of the fit. Warns if of another kind."""
         check_is_fitted(self)
+        if self.metric_._compares_rings:
+            self.origin_.refuse_lost_parts(X)
         return self.origin_.admit(reusable(X))
 
     def __getstate__(self) -> dict[str, Any]:

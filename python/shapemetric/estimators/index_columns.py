@@ -14,12 +14,21 @@ from shapemetric.shapes import identity_of
 from shapemetric.shapes.columns import Columns, as_text, find_column, side_by_side
 from shapemetric.shapes.gaps import as_cells, is_missing
 from shapemetric.shapes.labels import as_labels, labels_of, warn_if_continuous
+from shapemetric.shapes.origin import OTHER_PARTS
 from shapemetric.support.arrays import Collection
 
 Metadata: TypeAlias = list[tuple[str, _core.search.Labels]]
 
 #: The columns that ``Shapes`` keep in ``sources``.
-_SOURCES = ("source", "object", "position_x", "position_y", "pixel_width", "pixel_height")
+_SOURCES = (
+    "source",
+    "object",
+    "position_x",
+    "position_y",
+    "pixel_width",
+    "pixel_height",
+    OTHER_PARTS,
+)
 #: Leads the stored name of a user's column that is called like one of ours.
 _ESCAPE = "metadata."
 _OURS = ("name", "label", *_SOURCES)

@@ -10,7 +10,6 @@ import numpy as np
 
 from shapemetric.io.digitised_curves import POINT_COUNTS
 from shapemetric.io.dispatch import Form, Part
-from shapemetric.io.formats.stereomorph import in_one_frame
 from shapemetric.io.landmark_order import NamedPoints, common_names
 from shapemetric.io.options import Options
 from shapemetric.io.problems import CHOOSE_FILES, refusal
@@ -84,7 +83,7 @@ class Merger:
         self._waiting.append(shapes)
 
     def finish(self) -> Shapes:
-        shapes = in_one_frame(Shapes.concat([*self._batches, *self._waiting]))
+        shapes = Shapes.concat([*self._batches, *self._waiting])
         places = _distinct_places([file.path for file in self._files])
         shapes.names = self._distinct_names(shapes.names, places)
         _note_unlabelled(shapes)

@@ -5,6 +5,8 @@ import numpy as np
 from shapemetric.io.problems import notice
 from shapemetric.support.arrays import FloatArray
 
+#: MorphoJ's and IDAV's code. Our tables spell a real 9999 in another way, to tell the two apart.
+USUAL_CODE, REAL_9999 = 9999, "9.999e3"
 _KEEP_CODES = "missing=False (--missing none) keeps them"
 
 

@@ -61,8 +61,8 @@ def stretch(shapes: Shapes, factors: ArrayLike) -> None:
     for member, rings, own in zip(shapes, shapes.rings, table, strict=True):
         for points in (member, *rings):
             points *= own
-    if "position_x" in shapes.sources:
-        for side, column in zip(_SIDES, table.T, strict=False):
+    for side, column in zip(_SIDES, table.T, strict=False):
+        if side in shapes.sources or "position_x" in shapes.sources:
             shapes.sources[side] = shapes.sources.get(side, np.ones(len(shapes))) * column
 
 

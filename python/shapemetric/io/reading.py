@@ -21,7 +21,7 @@ from shapemetric.io.options import OPTIONS, Options
 from shapemetric.io.problems import merged_notices
 from shapemetric.io.spool import Spool
 from shapemetric.shapes import Shapes
-from shapemetric.shapes.unit_mixes import size_conflict
+from shapemetric.shapes.unit_mixes import size_conflict, with_named_unit
 from shapemetric.support.notices import notify
 from shapemetric.support.wording import listing
 
@@ -160,6 +160,8 @@ def _finish(shapes: Shapes, options: Options) -> Shapes:
     if options.curves == "appended" and shapes.links is None:
         shapes.links = curve_links(shapes)
     shapes = add_labels(shapes.drop_incomplete() if options.drop_incomplete else shapes, options)
+    if options.scale is False:
+        shapes = with_named_unit(shapes)
     if conflict := size_conflict(shapes):
         notify(f"the shapes compare in form but not in size, since {conflict}")
     return shapes

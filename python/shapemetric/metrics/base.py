@@ -61,6 +61,9 @@ class Metric(MetricValue):
     [[0.0, 2.0], [2.0, 0.0]]
     """
 
+    #: Whether a shape's holes and further parts count.
+    _compares_rings = False
+
     @property
     def kind(self) -> str | None:
         """What it compares: "landmarks", "outlines", "curves", "curve_sets", or None for any."""

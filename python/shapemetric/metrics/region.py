@@ -43,6 +43,7 @@ class RegionMetric(Metric, built_in=True):
 
     outline = Parameter[ElasticMetric]()
     weight = Parameter[float]()
+    _compares_rings = True
 
     def __init__(self, outline: ElasticMetric = _USUAL_OUTLINE, *, weight: float = 1.0) -> None:
         if not isinstance(outline, ElasticMetric):

@@ -11,6 +11,7 @@ from shapemetric.shapes.columns import Columns, end_to_end
 from shapemetric.shapes.contents import Contents
 from shapemetric.shapes.point_names import match_names
 from shapemetric.shapes.unit_mixes import UNIT, in_one_unit
+from shapemetric.shapes.y_axes import with_one_y_axis
 from shapemetric.support.arrays import Collection, FloatArray, describe
 from shapemetric.support.notices import notify
 from shapemetric.support.wording import listing
@@ -95,6 +96,7 @@ class Shapes(Contents):
         A column that some collections lack has gaps there. Collections of different kinds
         or dimensions, and landmarks whose names differ, are refused. Lengths are converted to the
         first one's unit. Where they cannot be, as from pixels, the column length_unit says which.
+        Where y is known to run down in some files and up in others, it is turned up.
 
         Examples
         --------
@@ -135,7 +137,7 @@ class Shapes(Contents):
             reading=_common_reading(parts),
             rings=[own for part in parts for own in part.rings],
         )
-        return joined if joined.unit else in_one_unit(joined)
+        return with_one_y_axis(joined if joined.unit else in_one_unit(joined))
 
     def __repr__(self) -> str:
         parts = [f"{len(self)} {'shape' if len(self) == 1 else 'shapes'}"]
@@ -262,9 +264,7 @@ def check_joinable(a: Shapes, b: Shapes) -> None:
 
 def _with_units(parts: Sequence[Shapes]) -> list[Columns]:
     """Each part's metadata, with a column of its unit if the parts' units differ."""
-    is_mixed = len({part.unit for part in parts} - {None}) > 1 or any(
-        UNIT in part.metadata and not part.unit for part in parts
-    )
+    is_mixed = len({part.unit for part in parts}) > 1
     return [
         part.metadata | ({UNIT: np.full(len(part), part.unit)} if is_mixed and part.unit else {})
         for part in parts

@@ -2,12 +2,18 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from itertools import compress
 from typing import Any, Self
 
 from shapemetric.migrations import upgrade_origin
 from shapemetric.shapes.collection import identity_of
+from shapemetric.shapes.y_axes import UNKNOWN, with_y_axis, y_axis_of
 from shapemetric.support.arrays import Collection
 from shapemetric.support.notices import notify
+from shapemetric.support.wording import listing
+
+#: The source that counts the objects of a picture which a shape of it was read without.
+OTHER_PARTS = "other_parts"
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Origin:
     reading: dict[str, Any] = field(default_factory=dict)
     #: How their semilandmarks slid, if they did: the fields of a ``SlidingReference``.
     sliding: dict[str, Any] | None = None
+    y_axis: int = UNKNOWN
 
     @classmethod
     def of(cls, X: Collection, kind: str | None = None) -> Self:
@@ -29,17 +36,33 @@ class Origin:
             return cls(kind)
         links = None if shapes.links is None else shapes.links.tolist()
         reading, sliding = dict(shapes.reading), getattr(shapes, "_sliding", None)
-        return cls(shapes.kind or kind, shapes.point_names, links, shapes.unit, reading, sliding)
+        kind, y_axis = shapes.kind or kind, y_axis_of(shapes)
+        return cls(kind, shapes.point_names, links, shapes.unit, reading, sliding, y_axis)
 
     def admit(self, X: Collection, those: str = "the fitted shapes") -> Collection:
-        """``X``, with named landmarks in this origin's order. Warns if they are of another kind."""
+        """``X``, with this origin's order of landmarks and y axis. Warns if of another kind."""
         if (shapes := identity_of(X)) is None:
             return X
         if shapes.kind and self.kind and shapes.kind != self.kind:
             kinds = (kind.replace("_", " ") for kind in (shapes.kind, self.kind))
             message = "the shapes are {}, but {those} are {}".format(*kinds, those=those)
             notify(f"{message}, so they may not compare")
+        # Whoever flips only one side asks for mirror images.
+        if self.y_axis and shapes.reading.get("flip_y") == self.reading.get("flip_y", False):
+            shapes = with_y_axis(shapes, self.y_axis, those)
         return shapes.matched_to(self.point_names, "these shapes", those)
+
+    def refuse_lost_parts(self, X: Collection) -> None:
+        """Refuse one part of a picture, if this origin's shapes each hold all of theirs."""
+        if (shapes := identity_of(X)) is None or self.reading.get("objects") != "together":
+            return
+        counts = shapes.sources.get(OTHER_PARTS, ())
+        if names := [*compress(shapes.names, (count > 0 for count in counts))]:
+            raise ValueError(
+                f"the fitted shapes have all their parts, but only one part of the picture was "
+                f"read for {listing(names)}; read with objects='together', or with objects=False "
+                "or True to compare single parts"
+            )
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=lambda value: value.tolist())

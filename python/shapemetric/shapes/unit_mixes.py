@@ -1,7 +1,7 @@
 """Collections whose shapes were measured in different units.
 
-Lengths are converted where they can be. Pixels beside millimetres cannot be, so such shapes keep
-their own units in a column. Their forms still compare, but their sizes do not.
+Lengths are converted where they can be. Pixels and unnamed units beside millimetres cannot be, so
+such shapes keep their own units in a column. Their forms still compare, but their sizes do not.
 """
 
 from typing import TypeVar
@@ -39,7 +39,9 @@ def in_one_unit(shapes: _Shapes) -> _Shapes:
     units = [target if unit in others else unit for unit in units]
     sources, metadata = dict(shapes.sources), shapes.metadata | {UNIT: np.array(units, object)}
     for side in ("pixel_width", "pixel_height") if "position_x" in sources else ():
-        sources[side] = np.nan_to_num(sources.get(side, 1.0), nan=1) * factors
+        sides = sources.get(side, np.nan)
+        is_one = np.isnan(sides) & ~np.isnan(sources["position_x"])
+        sources[side] = np.where(is_one, 1, sides) * factors
     if is_uniform := set(units) == {target}:
         del metadata[UNIT]
     return shapes.with_points(
@@ -51,13 +53,27 @@ def in_one_unit(shapes: _Shapes) -> _Shapes:
     )
 
 
+def with_named_unit(shapes: _Shapes) -> _Shapes:
+    """The shapes in the one unit that some of them name, if the others name none."""
+    if len(named := set(filter(None, _units(shapes)))) != 1:
+        return shapes
+    metadata = {name: column for name, column in shapes.metadata.items() if name != UNIT}
+    return shapes.with_points(shapes, metadata=metadata, unit=named.pop())
+
+
 def size_conflict(shapes: Contents | None) -> str | None:
     """Why the shapes' sizes do not compare and what to do about it, or None if they do."""
     if shapes is None:
         return None
-    if len(units := sorted({unit for unit in _units(shapes) if unit})) > 1:
-        cause = f"they are in different units ({listing(units)})"
+    units = set(_units(shapes))
+    if len(named := sorted(filter(None, units))) > 1:
+        cause = f"they are in different units ({listing(named)})"
         return f"{cause}; give every file a scale, or {_PIXELS_INSTEAD}"
+    if named and None in units and not shapes.unit:
+        return (
+            f"only some name their unit ({listing(named)}); if all are in it, read the files with "
+            f"scale=False (--scale none), or give Shapes(shapes, unit='{named[0]}')"
+        )
     asked = shapes.reading.get("scale")
     is_replaced = not isinstance(asked, bool | None)  # by one factor for all
     if is_replaced or not {"scale", "scale_applied"} <= shapes.metadata.keys():

@@ -7,7 +7,9 @@ pts_importer and pts_exporter of Menpo (commit bf08b91).
 import re
 from pathlib import Path
 
-from shapemetric.io.missing_codes import blank_coded, blank_usual_code
+import numpy as np
+
+from shapemetric.io.missing_codes import USUAL_CODE, blank_coded, blank_usual_code
 from shapemetric.io.numerals import is_number, parse_points
 from shapemetric.io.options import Options
 from shapemetric.io.problems import refusal
@@ -32,6 +34,9 @@ def read_pts(path: Path, text: str, options: Options) -> Shapes:
     points = parse_points(path, texts, [row.number for row in rows])
     blank_coded(points, options.missing)
     if named and options.missing is None:
-        blank_usual_code(path, points, 9999)
+        blank_usual_code(path, points, USUAL_CODE)
     point_names = as_point_names([row[0] for row in fields]) if named else None
-    return Shapes([points], names=[path.stem], kind="landmarks", point_names=point_names)
+    shapes = Shapes([points], names=[path.stem], kind="landmarks", point_names=point_names)
+    if points.shape[1] == 2 and not named:  # pixels, with y down
+        shapes.sources["pixel_height"] = np.array([-1.0])
+    return shapes

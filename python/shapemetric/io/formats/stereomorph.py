@@ -5,7 +5,7 @@ types or sizes in most tags.
 """
 
 import re
-from itertools import compress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,12 +24,8 @@ from shapemetric.io.problems import NotShapesError, refusal
 from shapemetric.io.records import as_point_names
 from shapemetric.io.text import Line, filled_lines
 from shapemetric.shapes import Shapes
-from shapemetric.shapes.gaps import as_cells
-from shapemetric.shapes.unit_mixes import UNIT
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.length_units import unit_name
-from shapemetric.support.notices import notify
-from shapemetric.support.wording import listing
 
 SIGNATURE = re.compile(
     r"(?:<shapes>\s*)?<(?:(?:shapes|landmarks|curves|scaling|ruler)[\w.]* (?:type|as\.?numeric)="
@@ -37,7 +33,7 @@ SIGNATURE = re.compile(
 )
 
 #: The column that says whether a file gave "scaled" or "pixel" coordinates.
-FRAME = "stereomorph_frame"
+_FRAME = "stereomorph_frame"
 
 _OPENING = re.compile(r"<([^/<>=][^<>=]*?)((?: [\w.]+=[^ <>]*)*+) ?>(.*)")
 
@@ -91,29 +87,25 @@ def read_stereomorph(path: Path, text: str, options: Options) -> Shapes:
     # Some files give JavaScript's "undefined" as their unit.
     written = elements.get(("scaling.units",))
     unit = unit_name(written and written.settings["value"].replace("undefined", ""))
+    is_on_image = frame and members[0].shape[1] == 2
+    height = -1.0 if frame == ".pixel" else _pixel_size(elements)
     return Shapes(
         members,
         names=names,
-        metadata=metadata | ({FRAME: [frame[1:]]} if frame else {}),
+        metadata=metadata | ({_FRAME: [frame[1:]] * len(members)} if frame else {}),
+        sources={"pixel_height": [height] * len(members)} if is_on_image else None,
         kind="curves" if as_curves else "landmarks",
         point_names=None if as_curves or len(labels) != len(members[0]) else as_point_names(labels),
         unit="px" if frame == ".pixel" else unit,
     )
 
 
-def in_one_frame(shapes: Shapes) -> Shapes:
-    """Pixels are mirror images of scaled points, so beside those they get y up too."""
-    frames = shapes.metadata.get(FRAME, np.empty(0))
-    if not {"scaled", "pixel"} <= set(frames):
-        return shapes
-    is_raw = frames == "pixel"
-    raw = listing([*compress(shapes.names, is_raw)])
-    notify(f"{raw} have no scale, so their y was negated to point up as in the other files")
-    # A ruler that was given without a unit is still not in pixels.
-    units = as_cells(shapes.metadata.get(UNIT, np.full(len(shapes), None)), "unknown")
-    columns = {FRAME: np.where(is_raw, "pixel, y up", frames), UNIT: np.where(is_raw, "px", units)}
-    members = [one * [1, -1] if flip else one for one, flip in zip(shapes, is_raw, strict=True)]
-    return shapes.with_points(members, metadata=shapes.metadata | columns)
+def _pixel_size(elements: Elements) -> float:
+    """As the ruler gave it, or 1 if the file does not say."""
+    written = elements.get(("scaling",))
+    with suppress(ValueError):
+        return abs(float(written.settings["value"])) if written else 1.0
+    return 1.0
 
 
 def _elements(path: Path, text: str) -> Elements:

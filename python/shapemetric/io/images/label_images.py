@@ -11,16 +11,19 @@ from shapemetric.io.images.pages import Page, Pixels
 _MANY_COLOURS = 5
 
 
-def is_label_page(page: Page, *, expected: bool) -> bool:
-    """Whether a page numbers its objects. It takes less proof where objects are ``expected``."""
+def is_label_page(page: Page, *, expected: bool) -> bool | None:
+    """Whether a page numbers its objects, or None if it cannot be told from a drawing.
+
+    It takes less proof where objects are ``expected``.
+    """
     if (numbers := _plain_numbers(page, expected)) is not None:
-        return is_label_image(numbers, expected=expected)
+        return _is_label_image(numbers, expected=expected)
     if not (expected or _has_hard_edges(page.shown)):
         return False
     keys, on_black = _colour_keys(page.shown)
     regions, colours = _regions(keys)
     count = len(np.unique(colours)) - 1
-    if count < 2 or not is_label_image(regions, expected=True):
+    if count < 2 or not _is_label_image(regions, expected=True):
         return False
     if expected or count >= _MANY_COLOURS:
         return True
@@ -32,7 +35,7 @@ def is_label_page(page: Page, *, expected: bool) -> bool:
 def is_in_flat_colours(page: Page) -> bool:
     """Whether a page that was read as a silhouette could also be labels in colours."""
     is_coloured = _plain_numbers(page, False) is None and _has_hard_edges(page.shown)
-    return is_coloured and is_label_page(page, expected=True)
+    return is_coloured and bool(is_label_page(page, expected=True))
 
 
 def object_numbers(page: Page, *, expected: bool) -> Pixels:
@@ -114,7 +117,7 @@ def _neighbours(values: Pixels) -> Pixels:
     return np.concatenate([np.column_stack([a[a != b], b[a != b]]) for a, b in sides])
 
 
-def is_label_image(pixels: Pixels, *, expected: bool) -> bool:
+def _is_label_image(pixels: Pixels, *, expected: bool) -> bool | None:
     """Whether the values number objects, and are not shades of grey.
 
     Unless objects are ``expected``, each value must also be in few pieces.
@@ -141,17 +144,23 @@ def is_label_image(pixels: Pixels, *, expected: bool) -> bool:
     return _is_numbering(ranks, values, has_ground)
 
 
-def _is_numbering(ranks: NDArray[np.int32], values: Pixels, has_ground: bool) -> bool:
-    """Tells labels that have no ground, or reach 255, from a drawing in a few greys."""
-    pairs = _neighbours(ranks)
-    if len(values) >= 5 and (abs(pairs[:, 0] - pairs[:, 1]) == 1).mean() > 0.95:
-        return False  # bands of shading, each beside the next
-    if not has_ground:
-        counted = values[-1] <= 2 * len(values)
-        on_one_shade = np.bincount(border(ranks)).max() > 0.5 * len(border(ranks))
-        return bool(len(values) > 2 and (counted or (len(values) >= 5 and not on_one_shade)))
-    if len(values) >= 5:
+def _is_numbering(ranks: NDArray[np.int32], values: Pixels, has_ground: bool) -> bool | None:
+    """Tells labels that have no 0, or reach 255, from a drawing in a few greys."""
+    pairs, edge = _neighbours(ranks), border(ranks)
+    if len(values) + has_ground < 3:
+        return False
+    is_counted = not has_ground and values[-1] <= 2 * len(values)
+    if len(values) >= _MANY_COLOURS:
+        is_shading = (abs(pairs[:, 0] - pairs[:, 1]) == 1).mean() > 0.95  # each beside the next
+        on_one_shade = np.bincount(edge).max() > 0.5 * len(edge)
+        return not is_shading and bool(has_ground or is_counted or not on_one_shade)
+    if is_counted:
         return True
-    evenly_spaced = abs(values - np.linspace(0, 255, len(values) + 1)[1:]).max() <= 1
-    # The white core of a grey shape, as in a trimap, does not touch the ground.
-    return bool(evenly_spaced and len(np.unique(pairs[pairs.min(axis=1) == 0])) > len(values))
+    ground = np.bincount(edge).argmax()
+    on_ground = (pairs == ground).any(axis=1)
+    # Ink is black, and the core of a shape, as in a trimap, does not touch the ground.
+    if (has_ground and ground) or len(np.unique(pairs[on_ground])) < len(values) + has_ground:
+        return False
+    is_stretched = abs(values - np.linspace(0, 255, len(values) + 1)[1:]).max() <= 1
+    # The shades of one drawing would touch.
+    return True if on_ground.all() or (has_ground and is_stretched) else None

@@ -16,6 +16,8 @@ _LEAST_STEP = 0.3
 _LIKE_THE_GROUND = 0.25
 #: What meets the frame in so many places is a patterned ground.
 _MOST_CONTACTS = 8
+#: So is a ground that is full of edges, if the threshold takes so many scraps of it for objects.
+_MOST_SCRAPS = 5
 _EIGHT_NEIGHBOURS = np.ones((3, 3), dtype=bool)
 
 
@@ -51,7 +53,7 @@ def photographed(source: object, shades: Pixels, mask: Pixels, foreground: str |
             raise _not_told_apart(source, "is lit so unevenly")
     else:
         mask = _within_sharpest_edges(shades if is_light else -shades)
-    if foreground is None and _contacts(_largest(_small(mask))) >= _MOST_CONTACTS:
+    if foreground is None and _is_amid_pattern(_small(shades), _small(mask)):
         raise _not_told_apart(source, "has so patterned a ground")
     return mask
 
@@ -84,16 +86,31 @@ def _frame(mask: Pixels) -> Pixels:
     return np.concatenate([mask[0], mask[:, -1], mask[-1, ::-1], mask[::-1, 0]])
 
 
-def _contacts(mask: Pixels) -> int:
-    return int(np.count_nonzero(np.diff(_frame(mask)))) // 2
+def _edges(shades: Pixels, mask: Pixels) -> Pixels:
+    """Where the shades change as they do across a true edge of ``mask``."""
+    contrast = abs(shades[mask].mean() - shades[~mask].mean())
+    change = ndimage.morphological_gradient(ndimage.median_filter(shades, 3), 5)
+    return np.asarray(change >= _LEAST_STEP * contrast)
 
 
 def _blunt_share(shades: Pixels, mask: Pixels) -> float:
     """How much of the mask's boundary lies where the shades have no edge."""
-    contrast = abs(shades[mask].mean() - shades[~mask].mean())
-    change = ndimage.morphological_gradient(ndimage.median_filter(shades, 3), 5)
     boundary = mask & ~ndimage.binary_erosion(mask, border_value=1)
-    return float(np.mean(change[boundary] < _LEAST_STEP * contrast))
+    return float(np.mean(~_edges(shades, mask)[boundary]))
+
+
+def _is_amid_pattern(shades: Pixels, mask: Pixels) -> bool:
+    """Whether the largest object often meets the frame, or lies among edges and scraps."""
+    largest = _largest(mask)
+    if np.count_nonzero(np.diff(_frame(largest))) >= 2 * _MOST_CONTACTS:
+        return True
+    near = ndimage.binary_dilation(largest, iterations=12) & ~largest
+    ground = near & ~ndimage.binary_dilation(mask, iterations=4)
+    # Noise crosses the threshold in single pixels, and clutter in patches.
+    _, scraps = ndimage.label(ndimage.binary_opening(mask & near, np.ones((2, 2))))
+    return bool(
+        scraps >= _MOST_SCRAPS and ground.any() and _edges(shades, mask)[ground].mean() > 1 / 3
+    )
 
 
 def _follows_the_light(shades: Pixels, mask: Pixels) -> bool:

@@ -10,18 +10,18 @@ from shapemetric.io.images import label_images, masks
 from shapemetric.io.images.objects import LEAST_AREA, Objects, is_noise
 from shapemetric.io.images.pages import Page, Picture, Pixels, read_pages
 from shapemetric.io.images.photographs import fill_shaded_holes, is_photograph
-from shapemetric.io.images.sketches import close_sketch, fill_closed_strokes
-from shapemetric.io.images.volumes import keep_largest_slices, looks_like_volume
+from shapemetric.io.images.sketches import close_sketch, fill_closed_strokes, has_wide_gap
+from shapemetric.io.images.volumes import is_volume_by_looks, keep_largest_slices
 from shapemetric.io.options import Options
 from shapemetric.io.placing import place, place_in_stack, select_objects, stretch
 from shapemetric.io.problems import check_image, notice, refusal
 from shapemetric.io.rings import Piece, join_pieces
 from shapemetric.shapes import Shapes
+from shapemetric.shapes.origin import OTHER_PARTS
 from shapemetric.support.arrays import IntArray
 from shapemetric.support.length_units import length_ratio
 from shapemetric.support.wording import listing
 
-_FEWEST_SLICES = 5
 #: Beside the largest object, a smaller share than this is dust, and gets no notice.
 _LEAST_PART = 0.002
 
@@ -33,6 +33,8 @@ class _Traced(NamedTuple):
     object: int
     area: int
     on_edge: bool
+    #: How many objects of its silhouette it was parted from unasked.
+    others: int
 
 
 def read_image(path: Path, options: Options) -> tuple[Shapes, bool]:
@@ -44,7 +46,7 @@ def read_image(path: Path, options: Options) -> tuple[Shapes, bool]:
             "holds slices of a volume whose others are in other files; save the volume as one "
             "file, or give stack='pages' (--stack pages) to read each slice as an image of its own",
         )
-    numbered = _is_numbered(picture.pages, options)
+    numbered = _is_numbered(path, picture.pages, options)
     shapes = _outlines(path, path.stem, picture, numbered, options)
     return shapes, not numbered and is_photograph(picture.pages[0].shown)
 
@@ -65,13 +67,27 @@ def read_pixels(source: object, stem: str, array: Any, options: Options) -> Shap
         check_image(source, plane.size)
     pages = [Page(plane, plane) for plane in planes]
     picture = Picture(pages, is_list=is_list)
-    return _outlines(source, stem, picture, _is_numbered(pages, options), options)
+    return _outlines(source, stem, picture, _is_numbered(source, pages, options), options)
 
 
-def _is_numbered(pages: list[Page], options: Options) -> bool:
-    return options.foreground is None and any(
-        label_images.is_label_page(page, expected=options.objects is True) for page in pages
-    )
+def _is_numbered(source: object, pages: list[Page], options: Options) -> bool:
+    """Whether the pages are label images, and not silhouettes."""
+    if options.foreground is not None:
+        return False
+    is_doubtful = False
+    for page in pages:
+        if verdict := label_images.is_label_page(page, expected=options.objects is True):
+            return True
+        is_doubtful |= verdict is None
+    if not is_doubtful or options.threshold != "auto":
+        return False
+    if options.objects is None:
+        raise refusal(
+            source,
+            "is in a few flat shades that lie side by side, as labels or as one drawing; give "
+            "objects=True (--objects all) or objects='together' (--objects together)",
+        )
+    return options.objects == "together"
 
 
 def _outlines(
@@ -85,10 +101,10 @@ def _outlines(
     for planes, is_volume in stacks:
         found: list[_Traced] = []
         for page, pixels in planes.items():
-            objects = _chosen(source, pixels, every_object, options)
+            objects, others = _chosen(source, pixels, every_object, options)
             columns = objects.numbers.tolist(), objects.areas.tolist(), objects.on_edge.tolist()
             rows = zip(objects.trace(source, options), *columns, strict=True)
-            found += [_Traced(pieces, page, *values) for pieces, *values in rows]
+            found += [_Traced(pieces, page, *values, others) for pieces, *values in rows]
         if is_volume and not every_object:
             found = [found[row] for row in _main(source, [one.area for one in found], options)]
         traced += found
@@ -111,6 +127,8 @@ def _outlines(
     pages = [picture.pages[one.page - 1] for one in traced]
     place(shapes, [one.object if every_object else 1 for one in traced], from_corner=False)
     place_in_stack(shapes, [page.place for page in pages])
+    if any(one.others for one in traced):
+        shapes.sources[OTHER_PARTS] = np.array([one.others for one in traced])
     if options.scale is not False and pages:
         _apply_pixel_sizes(source, shapes, pages, options)
     return shapes
@@ -145,7 +163,7 @@ def _stacks(
         planes = [find(source, group[number], options) for number in numbers]
         is_volume = len(planes) > 1 and options.stack != "pages"
         if is_volume and options.stack is None and "z" not in group[numbers[0]].place:
-            is_volume = _judge_by_looks(source, planes, picture)
+            is_volume = is_volume_by_looks(source, planes, picture)
         if is_volume:
             if len({plane.shape for plane in planes}) > 1:
                 raise refusal(source, "its pages differ in size, so they are not one volume")
@@ -158,21 +176,6 @@ def _stacks(
                     "stack='pages' (--stack pages) reads each page as an image of its own",
                 )
         yield dict(zip(numbers, planes, strict=True)), is_volume
-
-
-def _judge_by_looks(source: object, planes: list[Pixels], picture: Picture) -> bool:
-    """Whether to read pages as a volume. A few centred silhouettes can look like one by chance."""
-    if not looks_like_volume(planes, has_spacing=picture.has_spacing):
-        return False
-    is_sure = picture.has_spacing or len(planes) >= _FEWEST_SLICES or planes[0].dtype != bool
-    if is_sure and not picture.is_list:
-        return True
-    notice(
-        source,
-        "looks like a volume, but each page was read as an image of its own; "
-        "stack='volume' (--stack volume) takes each object's largest slice",
-    )
-    return False
 
 
 def _apply_pixel_sizes(source: object, shapes: Shapes, pages: list[Page], options: Options) -> None:
@@ -231,6 +234,12 @@ def _with_strokes_filled(
     if options.objects is not True and (closed := close_sketch(mask, on_paper)) is not None:
         notice(source, f"shows a thin stroke with a small gap, which was closed; {advice}")
         return closed
+    if on_paper and options.objects is None and has_wide_gap(mask):
+        raise refusal(
+            source,
+            "shows a thin stroke whose gap is too wide to close with certainty; close it in the "
+            f"picture to read what it encloses, or {advice}",
+        )
     if is_ink and options.rings is not True and (closed := fill_closed_strokes(mask)) is not None:
         notice(source, f"shows a thin closed stroke, which was filled; {advice}")
         return closed
@@ -247,7 +256,10 @@ def _labels(source: object, page: Page, options: Options) -> Pixels:
     return numbers
 
 
-def _chosen(source: object, pixels: Pixels, every_object: bool, options: Options) -> Objects:
+def _chosen(
+    source: object, pixels: Pixels, every_object: bool, options: Options
+) -> tuple[Objects, int]:
+    """A page's objects, and the number of others that a silhouette's were parted from unasked."""
     together = options.objects == "together"
     objects = Objects.of(pixels > 0 if together else pixels)
     largest = objects.largest_pieces()
@@ -260,7 +272,8 @@ def _chosen(source: object, pixels: Pixels, every_object: bool, options: Options
         objects = _without_dust(source, objects)
     objects = objects[select_objects(source, objects.areas, objects.on_edge, options)]
     if together:
-        return objects.together().without_specks(source, options)
+        return objects.together().without_specks(source, options), 0
+    others = _count_others(objects.areas) if options.objects is None and pixels.dtype == bool else 0
     if not every_object:
         objects = objects[_main(source, objects.areas, options)]
     if split := np.intersect1d(scattered, objects.numbers).tolist():
@@ -270,9 +283,9 @@ def _chosen(source: object, pixels: Pixels, every_object: bool, options: Options
     if every_object and len(objects.areas) > 1 and filling.any():
         number = objects.numbers[filling][0]
         notice(source, f"object {number} spans the image; if it is the ground, number it 0")
-    return (
-        _without_cut(source, objects) if every_object and options.exclude_edge is None else objects
-    )
+    if every_object and options.exclude_edge is None:
+        objects = _without_cut(source, objects)
+    return objects, others
 
 
 def _without_dust(source: object, objects: Objects) -> Objects:
@@ -294,17 +307,22 @@ def _without_cut(source: object, objects: Objects) -> Objects:
     return objects[~objects.on_edge]
 
 
+def _count_others(areas: Sequence[int] | IntArray) -> int:
+    """The objects beside the largest, without dust."""
+    *others, largest = 0, *np.sort(areas)
+    sizes = np.array(others)
+    return int(np.sum((sizes > _LEAST_PART * largest) & ~is_noise(sizes, largest)))
+
+
 def _main(source: object, areas: Sequence[int] | IntArray, options: Options) -> IntArray:
     """The row of the largest object, if there is any."""
-    by_area = np.argsort(np.negative(areas), kind="stable")
-    largest, second, *_ = *np.asarray(areas)[by_area[:2]], 0, 0
-    if options.objects is None and second > _LEAST_PART * largest and not is_noise(second, largest):
+    if options.objects is None and _count_others(areas):
         notice(
             source,
             "shows several objects and only the largest was read; objects=True (--objects all) "
             "reads each, and objects='together' (--objects together) reads them as one shape",
         )
-    return by_area[:1]
+    return np.argsort(np.negative(areas), kind="stable")[:1]
 
 
 def _note_doubts(source: object, areas: list[int], options: Options) -> None:

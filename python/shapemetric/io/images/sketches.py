@@ -9,6 +9,8 @@ from shapemetric.io.images.pages import Pixels
 _WIDEST_STROKE, WIDEST_GAP = 0.06, 0.12
 #: The same for what is not dark on paper, which may well be an icon or the mask of a curled worm.
 _WIDEST_OTHER_STROKE, _WIDEST_OTHER_GAP = 0.04, 0.08
+#: Up to this gap a stroke on paper may be a careless outline, or may be a letter C.
+_WIDEST_DOUBTFUL_GAP = 0.3
 #: A closed stroke must be thinner, since a washer or the letter O looks the same.
 WIDEST_CLOSED_STROKE = 0.02
 #: Beside the largest stroke, a smaller share than this is dirt on the paper.
@@ -40,9 +42,19 @@ def fill_closed_strokes(mask: Pixels) -> Pixels | None:
 
 def close_sketch(mask: Pixels, on_paper: bool) -> Pixels | None:
     """What a thin stroke nearly encloses, with the stroke. None if the mask is no such sketch."""
+    if on_paper:
+        return _closed(mask, _WIDEST_STROKE, WIDEST_GAP)
+    return _closed(mask, _WIDEST_OTHER_STROKE, _WIDEST_OTHER_GAP)
+
+
+def has_wide_gap(mask: Pixels) -> bool:
+    """Whether a stroke on paper that ``close_sketch`` leaves open nearly encloses something."""
+    return _closed(mask, _WIDEST_STROKE, _WIDEST_DOUBTFUL_GAP) is not None
+
+
+def _closed(mask: Pixels, widest_stroke: float, widest_gap: float) -> Pixels | None:
     if not mask.any():
         return None
-    widest_stroke = _WIDEST_STROKE if on_paper else _WIDEST_OTHER_STROKE
     pieces, _ = ndimage.label(mask, np.ones((3, 3)))
     areas = np.bincount(pieces[mask])
     strokes = (areas > _LEAST_STROKE * areas.max())[pieces]
@@ -56,7 +68,7 @@ def close_sketch(mask: Pixels, on_paper: bool) -> Pixels | None:
     if enclosed > ink.size / 2:
         return None
 
-    widest_reach = (WIDEST_GAP if on_paper else _WIDEST_OTHER_GAP) * size / 2
+    widest_reach = widest_gap * size / 2
     margin = int(widest_reach) + 2
     distances = ndimage.distance_transform_edt(~np.pad(ink, margin))
     # Closing a gap also fills the notches that are as narrow, so the least reach comes first.

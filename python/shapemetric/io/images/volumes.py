@@ -12,32 +12,96 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from shapemetric.io.images.objects import rank_values
-from shapemetric.io.images.pages import Pixels
+from shapemetric.io.images.pages import Picture, Pixels
+from shapemetric.io.problems import notice, refusal
 from shapemetric.support.arrays import IntArray
 
+_FEWEST_SLICES = 5
 
-def looks_like_volume(planes: Sequence[Pixels], *, has_spacing: bool) -> bool:
+
+def is_volume_by_looks(source: object, planes: Sequence[Pixels], picture: Picture) -> bool:
+    """Whether to read pages that have no named axis as a volume. Refuses if they may be one."""
+    if len(planes) < 3 or len({plane.shape for plane in planes}) > 1:
+        return False
+    planes = [plane[::2, ::2] for plane in planes]
+    if not _show_solids(planes, has_spacing=picture.has_spacing):
+        if not picture.is_list and _come_and_go(planes):
+            raise refusal(
+                source,
+                "its objects go on from page to page, as in a volume or in a series of times; "
+                "stack='volume' (--stack volume) takes each object once, and stack='pages' reads "
+                "each page as an image of its own",
+            )
+        return False
+    # A few centred silhouettes can swell and shrink by chance.
+    is_sure = picture.has_spacing or len(planes) >= _FEWEST_SLICES or planes[0].dtype != bool
+    if is_sure and not picture.is_list:
+        return True
+    notice(
+        source,
+        "looks like a volume, but each page was read as an image of its own; "
+        "stack='volume' (--stack volume) takes each object's largest slice",
+    )
+    return False
+
+
+def _show_solids(planes: Sequence[Pixels], *, has_spacing: bool) -> bool:
     """Whether objects stay in place from page to page, and swell and then shrink.
 
     Staying in place is enough if the file gives a spacing between its pages.
     """
-    if len(planes) < 3 or len({plane.shape for plane in planes}) > 1:
+    if _usual_overlap(planes) < (0.3 if has_spacing else 0.7):
         return False
-    planes = [plane[::2, ::2] for plane in planes]
+    # Where slices lie far apart, many objects are cut too seldom to be seen to swell.
+    swelling = [_swells([*own.values()]) for own in _areas(planes) if len(own) > 2]
+    return has_spacing or 2 * sum(swelling) >= max(len(swelling), 1)
+
+
+def _come_and_go(planes: Sequence[Pixels]) -> bool:
+    """Whether each page continues the one before, and most objects start or end in the stack.
+
+    Separate images have no such order, and the objects of most films are there throughout.
+    """
+    if len(planes) < _FEWEST_SLICES or _usual_overlap([plane > 0 for plane in planes]) < 0.3:
+        return False
+    # In a sequence, a page is more like both its neighbours than those are like each other.
+    steps, leaps = (
+        np.array([_likeness(a, b) for a, b in zip(planes, planes[lag:], strict=False)])
+        for lag in (1, 2)
+    )
+    nearer = np.minimum(steps[:-1], steps[1:])
+    in_order, out_of_order = np.sum(nearer > leaps), np.sum(nearer < leaps)
+    if in_order < max(3, 4 * out_of_order):
+        return False
+    ending = []
+    for own in _areas(planes):
+        ends = own.get(0, 0), own.get(len(planes) - 1, 0)
+        ending.append(min(ends) == 0 or 2 * max(ends) < max(own.values()))
+    return 2 * sum(ending) > len(ending)
+
+
+def _likeness(a: Pixels, b: Pixels) -> float:
+    """The share of two pages' objects on which their numbers agree."""
+    return np.count_nonzero((a == b) & (a > 0)) / max(np.count_nonzero((a > 0) | (b > 0)), 1)
+
+
+def _usual_overlap(planes: Sequence[Pixels]) -> float:
+    """The median share of a page's objects, or of the next one's if smaller, that stays put."""
     overlaps = [
         np.count_nonzero((a == b) & (a > 0)) / least
         for a, b in pairwise(planes)
         if (least := min(np.count_nonzero(a), np.count_nonzero(b)))
     ]
-    if not overlaps or np.median(overlaps) < (0.3 if has_spacing else 0.7):
-        return False
-    areas: dict[Any, list[int]] = defaultdict(list)
-    for plane in planes:
+    return float(np.median(overlaps or 0))
+
+
+def _areas(planes: Sequence[Pixels]) -> list[dict[int, int]]:
+    """For each object, its area on each page that shows it."""
+    areas: dict[Any, dict[int, int]] = defaultdict(dict)
+    for page, plane in enumerate(planes):
         for value, area in zip(*np.unique(plane[plane > 0], return_counts=True), strict=True):
-            areas[value].append(area)
-    # Where slices lie far apart, many objects are cut too seldom to be seen to swell.
-    swelling = [_swells(own) for own in areas.values() if len(own) > 2]
-    return has_spacing or 2 * sum(swelling) >= max(len(swelling), 1)
+            areas[value][page] = area
+    return list(areas.values())
 
 
 def _swells(areas: Sequence[int]) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from shapemetric.io.missing_codes import REAL_9999, USUAL_CODE
 from shapemetric.io.tables.headers import point_columns
 from shapemetric.io.tables.splitting import tidy_cell
 from shapemetric.io.tables.spreadsheet import Name, write_rows
@@ -127,16 +128,22 @@ def _note_lost(names: list[str] | None, kept: bool, advice: str) -> None:
 
 def write_table(stream: TextIO, shapes: Contents, layout: str | None, delimiter: str) -> None:
     columns = table_columns(shapes, layout or ("wide" if len(shapes.shape) == 3 else "long"))
-    cells = [
-        # A name is never missing, even if it is NA.
-        column.tolist()
-        if key in ("name", "landmark", "point")
-        else as_cells(column, "NA" if column.dtype.kind == "f" else "")
-        for key, column in columns.items()
-    ]
-    cells[0] = [*map(Name, cells[0])]
+    cells = [_written(header, column) for header, column in columns.items()]
     _note_spaces(shapes)
     write_rows(stream, columns, zip(*cells, strict=True), delimiter)
+
+
+def _written(header: str, column: NDArray[Any]) -> list[Any]:
+    if header == "name":
+        return [*map(Name, column)]
+    if header in ("landmark", "point"):  # A name is never missing, even if it is NA.
+        return list(column.tolist())
+    if column.dtype.kind != "f":
+        return as_cells(column, "")
+    cells = as_cells(column, "NA")
+    for row in np.flatnonzero(column == USUAL_CODE) if header != "label" else ():
+        cells[row] = REAL_9999
+    return cells
 
 
 def _note_spaces(shapes: Contents) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapemetric.io.missing_codes import blank_coded, blank_usual_code
+from shapemetric.io.missing_codes import REAL_9999, USUAL_CODE, blank_coded, blank_usual_code
 from shapemetric.io.numerals import is_number
 from shapemetric.io.options import Options
 from shapemetric.io.problems import NotShapesError, notice, refusal
@@ -37,7 +37,6 @@ from shapemetric.shapes.traced import look_traced
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.wording import listing, simplified
 
-_MORPHOJ_MISSING = 9999
 #: What R, readr and pandas call a first column that was saved without a header.
 _ROW_NAMES = ("", "X", "...1", "Unnamed: 0")
 
@@ -91,8 +90,8 @@ def parse_table(table: Table, stem: str, options: Options) -> Specimens:
     if not wide:
         return parse_long_table(table, coordinates[:, 0], stem, options)
 
-    if options.missing is None:
-        blank_usual_code(table.source, coordinates, _MORPHOJ_MISSING)
+    if options.missing is None and not any(REAL_9999 in row.cells for row in table.rows):
+        blank_usual_code(table.source, coordinates, USUAL_CODE)
     if options.layout == "array":
         return parse_array(table, coordinates, options)
     if not options.layout:

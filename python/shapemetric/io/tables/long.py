@@ -57,7 +57,7 @@ def parse_long_table(table: Table, points: FloatArray, stem: str, options: Optio
     if numbering and not indexing:
         _refuse_split(table, numbering[0], names, groups)
     if len(groups) == 1 and not (numbering or options.layout):
-        _doubt_blocks(table)
+        _refuse_blocks(table)
 
     header = simplified(table.header[numbering[0]]) if numbering else ""
     even = len({len(rows) for rows in groups}) == 1
@@ -105,8 +105,8 @@ def _group_rows(
     return _Grouping(naming, names, list(specimens.values()))
 
 
-def _doubt_blocks(table: Table) -> None:
-    """Refuse or warn where text or empty lines split what would be read as one shape."""
+def _refuse_blocks(table: Table) -> None:
+    """Refuse text or empty lines that split what would be read as one shape."""
     advice = "so the file may hold several shapes; give layout='single' (--layout) if it is one"
     if gap := table.interruption:
         text = excerpt(" ".join(gap.cells).strip())
@@ -114,7 +114,8 @@ def _doubt_blocks(table: Table) -> None:
     offsets = (row.line - place for place, row in enumerate(table.rows))
     blocks = [len(list(block)) for _, block in groupby(offsets)]
     if len(blocks) > 1 and min(blocks) >= _FEWEST_POINTS:
-        notice(table.source, f"empty lines split the points into blocks, {advice}")
+        line = table.rows[blocks[0]].line
+        raise refusal(table.source, f"empty lines split the points into blocks, {advice}", line)
 
 
 def _numbers_points(table: Table, column: int, groups: list[list[int]], options: Options) -> bool:
