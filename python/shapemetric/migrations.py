@@ -34,7 +34,7 @@ _ADDED_PARAMETERS: dict[str, State] = {
 }
 
 #: Up to 0.2, stored reading options held "smooth", and only those others that differed from these.
-READING_DEFAULTS = {
+_READING_IN_0_2 = {
     "dim": None,
     "scale": None,
     "flip_y": False,
@@ -71,7 +71,7 @@ def upgrade_parameters(cls: type, stored: State) -> State:
 
 def upgrade_reading(reading: State) -> State:
     """Stored options of ``read``, with the defaults that held when they were stored."""
-    return READING_DEFAULTS | reading if "smooth" in reading else reading
+    return _READING_IN_0_2 | reading if "smooth" in reading else reading
 
 
 def upgrade_origin(origin: State) -> State:

@@ -106,3 +106,9 @@ def test_refusals_name_the_file_and_line(read_text, text, message):
 def test_names_above_their_records(read_text, key):
     text = "".join(f"{key}={name}\nLM=3\n{ROWS}" for name in "abc")
     assert read_text("a.tps", text).names == ["a", "b", "c"]
+
+
+def test_minus_one_is_missing_among_superimposed_points(read_text):
+    with pytest.warns(UserWarning, match="read as missing"):
+        shapes = read_text("a.tps", "LM=4\n-0.5 -0.3\n-1 -1\n0.5 -0.3\n0 0.6\n")
+    assert np.isnan(shapes[0]).any(axis=1).tolist() == [False, True, False, False]

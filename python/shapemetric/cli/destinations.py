@@ -76,9 +76,10 @@ def _lies_in(path: Path, folder: Path) -> bool:
 
 def _check_within_input(path: Path, folder: Path, arguments: argparse.Namespace) -> None:
     """An earlier result in an input folder may be replaced, but not a file of shapes."""
-    from shapemetric.io.dispatch import SUFFIXES, read_file
+    from shapemetric.io.dispatch import read_file
     from shapemetric.io.folders import is_included
     from shapemetric.io.problems import NotShapesError
+    from shapemetric.io.suffixes import SUFFIXES
 
     options = replace(options_from(arguments), smooth=0)
     searched = options.include or path.suffix.lower() in SUFFIXES

@@ -30,6 +30,7 @@ from shapemetric.io.options import Options
 from shapemetric.io.placing import stretch
 from shapemetric.io.problems import NotShapesError, decoding, refusal
 from shapemetric.io.staircases import without_staircases
+from shapemetric.io.suffixes import DRAWINGS, IMAGES, MESHES, WORKBOOKS
 from shapemetric.io.tables import layouts
 from shapemetric.io.tables.cells import Table
 from shapemetric.io.text import read_text
@@ -38,19 +39,6 @@ from shapemetric.shapes import Shapes
 from shapemetric.shapes.unit_mixes import in_one_unit
 from shapemetric.support.extras import needs_extra
 
-IMAGES = (".png", ".gif", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pbm", ".pgm", ".ppm", ".webp")
-DRAWINGS = (".svg", ".svgz")
-MESHES = (".obj", ".ply", ".stl")
-TABLES = (".csv", ".tsv", ".txt", ".dat", ".xy", ".xyz", ".xlsx", ".xlsm")
-#: What a folder is searched for.
-SUFFIXES = (
-    *IMAGES,
-    *DRAWINGS,
-    *MESHES,
-    *TABLES,
-    *(".tps", ".nts", ".dta", ".fcsv", ".pts", ".pp", ".am", ".landmarkascii"),
-    *(".json", ".geojson", ".roi", ".zip", ".npy", ".npz"),
-)
 _JSON_FORMATS = (slicer, geojson, coco, labelme)
 
 
@@ -148,7 +136,7 @@ def _read_any(path: Path, options: Options) -> tuple[Shapes, Form]:
     foreign.refuse_by_suffix(path)
     if suffix == ".am":
         amira.refuse_binary(path)
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in WORKBOOKS:
         found: Shapes | Table = layouts.workbook_table(path, options)
     else:
         found = _read_text(path, read_text(path, options.encoding), options)

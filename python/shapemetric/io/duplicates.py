@@ -19,16 +19,16 @@ class Duplicates:
 
     def add(self, path: Path, shapes: Shapes) -> None:
         # In a time series an object may stay still, so a stack is not checked against itself.
-        own = None if "page" in shapes.metadata else self._seen
-        fresh: dict[int, Path] = {}
+        of_stack: dict[int, Path] = {}
+        new = of_stack if "page" in shapes.metadata else self._seen
         for name, member, rings in zip(shapes.names, shapes, shapes.rings, strict=True):
             digest = hash(b"".join(points.tobytes() for points in (member, *rings)))
             if digest not in self._seen:
-                (fresh if own is None else own)[digest] = path
+                new[digest] = path
             elif len(member) > 2 and not np.isnan(member).all():
                 self._names.append(name)
                 self._first = self._first or (path, self._seen[digest])
-        self._seen |= fresh
+        self._seen |= of_stack
 
     def report(self) -> None:
         if self._first:

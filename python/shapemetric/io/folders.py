@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from shapemetric.io.dispatch import DRAWINGS, IMAGES, SUFFIXES, Form, Part, read_file
+from shapemetric.io.dispatch import Form, Part, read_file
 from shapemetric.io.index_tables import is_index_table, may_number_landmarks
 from shapemetric.io.options import Options
 from shapemetric.io.problems import CHOOSE_FILES, NotShapesError, notice, refusal
+from shapemetric.io.suffixes import DRAWINGS, IMAGES, SUFFIXES
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.notices import notify
 from shapemetric.support.wording import bare_name, counted, listing, natural_key

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapemetric.support.arrays import as_flag, as_integer
+from shapemetric.support.files import FilePath
 from shapemetric.support.wording import simplified
 
 ColumnChoice: TypeAlias = str | int | Sequence[str | int] | None
-FilePath: TypeAlias = str | os.PathLike[str]
 #: Takes a value and its option's name. Returns the value to use, or raises ``ValueError``.
 Check: TypeAlias = Callable[[Any, str], Any]
 
@@ -214,9 +214,10 @@ class Options:
     scale: bool | float | None = _option(
         None,
         Formats.ALL,
-        "Insist on TPS scales, ignore them and pixel sizes, or multiply by a factor. These are "
-        "True, False and a number, which applies to the coordinates as written, in any format. By "
-        "default an image's pixel size is applied, and TPS scales if every record has one.",
+        "A factor for the coordinates as written, or whether to use a file's own scale. False "
+        "takes the coordinates as written, and as all in one unit. True refuses a TPS record "
+        "without a scale. By default an image's pixel size is applied, and TPS scales if every "
+        "record has one.",
         Flag("FACTOR", float, {"require": True, "none": False}),
         _check_scale,
         changes_points=True,

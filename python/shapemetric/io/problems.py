@@ -100,12 +100,14 @@ def log_as_notices(source: object, library: str) -> Iterator[None]:
 def check_image(source: object, pixels: int, size: int = 0) -> None:
     if pixels > MAX_IMAGE_PIXELS:
         raise refusal(source, f"has {pixels:,} pixels; the limit is {MAX_IMAGE_PIXELS:,}")
-    if size > MAX_BYTES:
-        raise refusal(source, f"unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}")
+    _check_unpacked(source, size)
 
 
 def check_archive(path: Path, archive: zipfile.ZipFile) -> None:
     """Refuse by the declared sizes, past which zipfile never reads."""
-    size = sum(entry.file_size for entry in archive.infolist())
+    _check_unpacked(path, sum(entry.file_size for entry in archive.infolist()))
+
+
+def _check_unpacked(source: object, size: int) -> None:
     if size > MAX_BYTES:
-        raise refusal(path, f"unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}")
+        raise refusal(source, f"unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}")

@@ -22,11 +22,11 @@ from shapemetric.io.problems import merged_notices
 from shapemetric.io.spool import Spool
 from shapemetric.shapes import Shapes
 from shapemetric.shapes.unit_mixes import size_conflict, with_named_unit
+from shapemetric.support.files import FilePath
 from shapemetric.support.notices import notify
 from shapemetric.support.wording import listing
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike]
+Paths: TypeAlias = FilePath | Iterable[FilePath]
 _Keywords = ParamSpec("_Keywords")
 
 

@@ -1,6 +1,5 @@
 """``write``: a collection to one file."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,12 @@ from shapemetric.io.tables.exporting import check_plain, note_lost_rings, write_
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import Collection, describe
 from shapemetric.support.atomic import atomic_path
+from shapemetric.support.files import FilePath
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
-def write(path: str | os.PathLike[str], shapes: Collection, *, layout: str | None = None) -> None:
+def write(path: FilePath, shapes: Collection, *, layout: str | None = None) -> None:
     """Write shapes as .tps, .csv, .tsv, .npz or .geojson.
 
     Their names, labels, metadata, landmark names, links and unit go with them, and ``read`` gives

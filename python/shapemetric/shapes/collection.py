@@ -180,7 +180,7 @@ class Shapes(Contents):
         from shapemetric.io.options import Options
         from shapemetric.io.tables.frames import parse_frame
 
-        shapes, chosen = Shapes(**parse_frame(frame, **options)), Options(**options)
+        shapes, chosen = in_one_unit(Shapes(**parse_frame(frame, **options))), Options(**options)
         return add_labels(shapes.drop_incomplete() if chosen.drop_incomplete else shapes, chosen)
 
     @staticmethod
@@ -198,7 +198,7 @@ class Shapes(Contents):
         >>> Shapes.from_geometries([box(0, 0, 3, 3) - box(1, 1, 2, 2)])
         <Shapes: 1 shape, 4 points in 2D, outlines, 1 with holes or parts>
         """
-        from shapemetric.io.geometries import parse_geometries
+        from shapemetric.io.geo_interface import parse_geometries
         from shapemetric.io.labelling import add_labels
         from shapemetric.io.options import Options
 

@@ -85,7 +85,7 @@ def _are_equal(a: NDArray[Any], b: NDArray[Any]) -> bool:
     return bool(first == second) or [*map(as_text, first)] == [*map(as_text, second)]
 
 
-def take_rows(column: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+def _take_rows(column: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
     """The values in ``rows``, with a gap for -1: NaN among numbers, NaT among dates, else None."""
     if (rows >= 0).all():
         return np.asarray(column[rows])
@@ -117,5 +117,5 @@ def end_to_end(tables: Sequence[Columns], counts: Sequence[int]) -> Columns:
         columns[name] = np.concatenate(pieces, dtype=object if is_mixed else None)
         if len(numbers) < len(tables):
             present = np.repeat(np.isin(np.arange(len(tables)), numbers), counts)
-            columns[name] = take_rows(columns[name], np.where(present, present.cumsum() - 1, -1))
+            columns[name] = _take_rows(columns[name], np.where(present, present.cumsum() - 1, -1))
     return columns

@@ -16,7 +16,8 @@ from shapemetric.support.wording import listing
 
 _Shapes = TypeVar("_Shapes", bound=Contents)
 
-UP, DOWN, UNKNOWN = 1, -1, 0
+#: The directions of y. Down is -1.
+UP, UNKNOWN = 1, 0
 
 
 def _pixel_heights(shapes: Contents) -> FloatArray:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from shapemetric import _core
+from shapemetric.support.files import FilePath
 
 
 def sync(file: BinaryIO) -> None:
@@ -53,7 +54,7 @@ def _advising_to_close() -> Iterator[None]:
 
 
 @contextmanager
-def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+def atomic_path(path: FilePath) -> Iterator[Path]:
     """Give an empty temporary file, with the same suffix, that replaces ``path`` on success."""
     given = Path(path)
     if given.is_dir():

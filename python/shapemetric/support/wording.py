@@ -7,7 +7,7 @@ from typing import Any
 
 _SUFFIX = re.compile(
     r"\.(?:jpe?g|png|gif|tiff?|bmp|p[bgnp]m|webp|tps|nts|dta|txt|[ct]sv|fcsv|(?:mrk\.)?json|roi"
-    r"|np[yz]|obj|ply|stl|geojson|pts|pp|am|landmarkascii)$",
+    r"|np[yz]|obj|ply|stl|geojson|svgz?|pts|pp|am|landmarkascii)$",
     re.IGNORECASE,
 )
 

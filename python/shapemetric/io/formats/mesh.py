@@ -3,7 +3,6 @@
 The count and area of the triangles agree with trimesh 5.2's, on its test models and MeshLab's.
 """
 
-import os
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -17,11 +16,11 @@ from shapemetric.io.formats.obj import read_obj
 from shapemetric.io.formats.ply import read_ply
 from shapemetric.io.options import Formats, Options, options_of
 from shapemetric.io.problems import decoding, refusal
+from shapemetric.io.suffixes import MESHES
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import FloatArray, IntArray
 from shapemetric.support.extras import needs_extra
-
-SUFFIXES = (".obj", ".ply", ".stl")
+from shapemetric.support.files import FilePath
 
 
 def read_face(path: Path, options: Options) -> Shapes:
@@ -37,7 +36,7 @@ def read_face(path: Path, options: Options) -> Shapes:
     return Shapes([curves], names=[path.stem], kind="curve_sets")
 
 
-def read_mesh(path: str | os.PathLike[str]) -> tuple[FloatArray, IntArray]:
+def read_mesh(path: FilePath) -> tuple[FloatArray, IntArray]:
     """The vertices (n, 3) and triangles (m, 3) in a file. A point cloud has no triangles.
 
     Polygons and strips are split into triangles, and a file's parts are joined. Materials and
@@ -45,7 +44,7 @@ def read_mesh(path: str | os.PathLike[str]) -> tuple[FloatArray, IntArray]:
     """
     path = Path(path)
     suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+    if suffix not in MESHES:
         raise refusal(path, "a mesh must be an OBJ, PLY or STL file")
     if suffix == ".stl":
         vertices, triangles = _read_stl(path)

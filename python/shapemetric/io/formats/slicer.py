@@ -92,7 +92,7 @@ def read_fcsv(path: Path, text: str, options: Options) -> Shapes:
         notice(path, "has no CoordinateSystem header, so the points were taken as written")
     # Without a columns line, the labels are where Slicer 4 puts them.
     place = columns.index("label") if "label" in columns else _LABEL_FIELD
-    return _specimen(path, points, frame, ["".join(row.cells[place : place + 1]) for row in rows])
+    return _specimen(path, points, frame, [row.cell(place) for row in rows])
 
 
 def _specimen(path: Path, points: FloatArray, frame: str, labels: list[str]) -> Shapes:

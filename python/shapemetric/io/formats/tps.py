@@ -39,6 +39,7 @@ COMMON = ("point_names", "links", "unit")
 _KEY = re.compile(r"([A-Za-z]\w*)\s*=\s*(.*)", re.DOTALL)
 _COMMENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*#[^\r\n]*")
 _LEAVE_OUT = "drop_incomplete=True (--drop-incomplete) leaves them out"
+_MOST_AT_SIZE_ONE = 0.9
 _UNSUPPORTED = {"chain": "chain-coded", "radii": "radial", "radiixy": "radial"}
 
 
@@ -149,13 +150,15 @@ def _with_common_extras(path: Path, shapes: Shapes, extras: list[dict[str, Any]]
 
 
 def _blank_minus_ones(path: Path, points: FloatArray) -> None:
-    """tpsDig's mark for a missing point. Among aligned coordinates it may be a real one."""
+    """tpsDig's mark for a missing point. Among other negative values it may be a real one."""
     coded = (points == -1).all(axis=1)
     if not coded.any():
         return
     negative = (points[~coded] < 0).any(axis=1)
     # A slip of the mouse past the photograph's edge leaves a few negative pixels.
-    if not negative.any() or (negative.mean() <= 0.1 and np.nanmax(points) > 20):
+    in_pixels = not negative.any() or (negative.mean() <= 0.1 and np.nanmax(points) > 20)
+    # No point of a centred shape of size 1 lies so far out.
+    if in_pixels or not (abs(points[~coded]) > _MOST_AT_SIZE_ONE).any():
         blank_usual_code(path, points, -1)
     else:
         notice(

@@ -3,15 +3,51 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from shapemetric.io.images.masks import border
 from shapemetric.io.images.objects import pieces_of, rank_values
-from shapemetric.io.images.pages import Page, Pixels
+from shapemetric.io.images.pages import Page
+from shapemetric.io.images.pixels import (
+    Pixels,
+    border,
+)
+from shapemetric.io.options import Options
+from shapemetric.io.problems import notice, refusal
 
 #: From this many flat colours on, an image is taken for labels wherever they lie.
 _MANY_COLOURS = 5
 
 
-def is_label_page(page: Page, *, expected: bool) -> bool | None:
+def are_label_pages(source: object, pages: list[Page], options: Options) -> bool:
+    """Whether the pages are label images, and not silhouettes."""
+    if options.foreground is not None:
+        return False
+    is_doubtful = False
+    for page in pages:
+        if verdict := _is_label_page(page, expected=options.objects is True):
+            return True
+        is_doubtful |= verdict is None
+    if not is_doubtful or options.threshold != "auto":
+        return False
+    if options.objects is None:
+        raise refusal(
+            source,
+            "is in a few flat shades that lie side by side, as labels or as one drawing; give "
+            "objects=True (--objects all) or objects='together' (--objects together)",
+        )
+    return options.objects == "together"
+
+
+def labels_of_page(source: object, page: Page, options: Options) -> Pixels:
+    """Each pixel's object, with 0 for the ground."""
+    numbers = _object_numbers(page, expected=options.objects is True)
+    if numbers.min() < 0 and (numbers == 0).any():
+        notice(source, "has negative numbers, but 0 was taken for the ground and is no object")
+    if ground := _ground_number(numbers):
+        notice(source, f"label {ground} surrounds the others, so it was taken for the ground")
+        return np.where(numbers == ground, 0, numbers)
+    return numbers
+
+
+def _is_label_page(page: Page, *, expected: bool) -> bool | None:
     """Whether a page numbers its objects, or None if it cannot be told from a drawing.
 
     It takes less proof where objects are ``expected``.
@@ -28,17 +64,17 @@ def is_label_page(page: Page, *, expected: bool) -> bool | None:
     if expected or count >= _MANY_COLOURS:
         return True
     # A drawing's inner colours, such as an eye's, do not touch the ground.
-    pairs = _neighbours(keys)
+    pairs = _touching_values(keys)
     return on_black and len(np.unique(pairs[pairs.min(axis=1) == 0])) > count
 
 
 def is_in_flat_colours(page: Page) -> bool:
     """Whether a page that was read as a silhouette could also be labels in colours."""
     is_coloured = _plain_numbers(page, False) is None and _has_hard_edges(page.shown)
-    return is_coloured and bool(is_label_page(page, expected=True))
+    return is_coloured and bool(_is_label_page(page, expected=True))
 
 
-def object_numbers(page: Page, *, expected: bool) -> Pixels:
+def _object_numbers(page: Page, *, expected: bool) -> Pixels:
     """Each pixel's object in a label page. Colours go by their place in a palette, or by rank."""
     if (numbers := _plain_numbers(page, expected)) is not None:
         return numbers
@@ -53,7 +89,7 @@ def object_numbers(page: Page, *, expected: bool) -> Pixels:
     return page.stored if is_indexed else np.asarray(ranks[regions])
 
 
-def ground_number(numbers: Pixels) -> int:
+def _ground_number(numbers: Pixels) -> int:
     """The number of the ground. It is not 0 where another surrounds the objects."""
     values, counts = np.unique(border(numbers), return_counts=True)
     commonest, share = values[counts.argmax()], counts.max() / counts.sum()
@@ -96,7 +132,7 @@ def _colour_keys(colours: Pixels) -> tuple[NDArray[np.int64], bool]:
         keys = keys << 20 | (plane if plane.dtype.kind in "bu" else rank_values(plane)[0])
     if has_alpha and np.ptp(colours[..., -1]):
         return np.where(colours[..., -1] > 0, keys + 1, 0), True
-    if ground := ground_number(keys):
+    if ground := _ground_number(keys):
         return np.where(keys == ground, 0, keys + 1), False
     return keys, not keys.all()
 
@@ -111,7 +147,7 @@ def _regions(keys: NDArray[np.int64]) -> tuple[Pixels, NDArray[np.int64]]:
     return regions, colours
 
 
-def _neighbours(values: Pixels) -> Pixels:
+def _touching_values(values: Pixels) -> Pixels:
     """Each pair of unequal values that lie side by side."""
     sides = [(values[1:], values[:-1]), (values[:, 1:], values[:, :-1])]
     return np.concatenate([np.column_stack([a[a != b], b[a != b]]) for a, b in sides])
@@ -146,7 +182,7 @@ def _is_label_image(pixels: Pixels, *, expected: bool) -> bool | None:
 
 def _is_numbering(ranks: NDArray[np.int32], values: Pixels, has_ground: bool) -> bool | None:
     """Tells labels that have no 0, or reach 255, from a drawing in a few greys."""
-    pairs, edge = _neighbours(ranks), border(ranks)
+    pairs, edge = _touching_values(ranks), border(ranks)
     if len(values) + has_ground < 3:
         return False
     is_counted = not has_ground and values[-1] <= 2 * len(values)

@@ -6,16 +6,23 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from shapemetric.io.images.pages import Pixels
-from shapemetric.io.images.photographs import is_photograph, photographed
+from shapemetric.io.images.label_images import is_in_flat_colours
+from shapemetric.io.images.pages import Page
+from shapemetric.io.images.photographs import fill_shaded_holes, is_photograph, photographed
+from shapemetric.io.images.pixels import (
+    Pixels,
+    border,
+    numbered_pieces,
+)
+from shapemetric.io.images.sketches import close_sketch, fill_closed_strokes, has_wide_gap
 from shapemetric.io.options import Options
+from shapemetric.io.problems import notice, refusal
 
 #: The widest rim, as a share of the image's shorter side.
 _RIM = 0.04
-_EIGHT_NEIGHBOURS = np.ones((3, 3), dtype=bool)
 
 
-class Silhouette(NamedTuple):
+class _Thresholded(NamedTuple):
     mask: Pixels
     #: Whether the border's shade was taken for a rim round the ground, and not for the ground.
     framed: bool = False
@@ -23,11 +30,55 @@ class Silhouette(NamedTuple):
     shades: Pixels | None = None
 
 
-def border(pixels: Pixels) -> Pixels:
-    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+def silhouette(source: object, page: Page, options: Options) -> Pixels:
+    """The mask of a page's objects."""
+    mask, framed, shades = _thresholded(source, page.shown, options)
+    if options.fill_strokes:
+        mask = _with_strokes_filled(source, mask, shades, options)
+    if options.rings is None and shades is not None and is_photograph(shades):
+        mask, count = fill_shaded_holes(shades, mask)
+        if count:
+            message = "filled {count} not show the ground; rings=True (--rings) keeps them"
+            notice(source, message, count, "hole that does", "holes that do")
+    if framed:
+        notice(
+            source,
+            "a thin rim or frame runs round the image, so the ground was taken to lie inside it; "
+            "to be sure, give the objects' shade with foreground (--foreground)",
+        )
+    if options.objects is None and options.foreground is None and is_in_flat_colours(page):
+        notice(
+            source,
+            "is in a few flat colours, and was read as one drawing; "
+            "objects=True (--objects all) reads each colour as an object",
+        )
+    return mask
 
 
-def silhouette(source: object, pixels: Pixels, options: Options) -> Silhouette:
+def _with_strokes_filled(
+    source: object, mask: Pixels, shades: Pixels | None, options: Options
+) -> Pixels:
+    advice = "fill_strokes=False (--no-fill-strokes) traces the stroke itself"
+    # A light ring on a dark ground is a mask of something thin, and no drawing.
+    is_ink = shades is None or bool(mask.any() and shades.flat[mask.argmax()] < shades.mean())
+    # An icon has a clear ground, or is read as a whole, and the gaps in its lines are meant.
+    on_paper = is_ink and shades is not None and options.objects != "together"
+    if options.objects is not True and (closed := close_sketch(mask, on_paper)) is not None:
+        notice(source, f"shows a thin stroke with a small gap, which was closed; {advice}")
+        return closed
+    if on_paper and options.objects is None and has_wide_gap(mask):
+        raise refusal(
+            source,
+            "shows a thin stroke whose gap is too wide to close with certainty; close it in the "
+            f"picture to read what it encloses, or {advice}",
+        )
+    if is_ink and options.rings is not True and (closed := fill_closed_strokes(mask)) is not None:
+        notice(source, f"shows a thin closed stroke, which was filled; {advice}")
+        return closed
+    return mask
+
+
+def _thresholded(source: object, pixels: Pixels, options: Options) -> _Thresholded:
     """The objects' pixels in an image (rows, columns) or (rows, columns, channels)."""
     if pixels.ndim == 3:
         if pixels.shape[2] in (2, 4):
@@ -35,7 +86,7 @@ def silhouette(source: object, pixels: Pixels, options: Options) -> Silhouette:
             opaque = alpha > alpha.max() / 2
             if opaque.any() and not border(opaque).all():
                 if not _is_card(pixels, opaque):
-                    return Silhouette(opaque)
+                    return _Thresholded(opaque)
                 rim = opaque & ~ndimage.binary_erosion(opaque)
                 pixels = np.where(opaque[..., None], pixels, np.median(pixels[rim], axis=0))
         # The channel with most contrast, since two colours can be equally bright.
@@ -45,7 +96,7 @@ def silhouette(source: object, pixels: Pixels, options: Options) -> Silhouette:
     foreground, level = options.foreground, options.threshold
     light: Pixels = pixels > (threshold_otsu(pixels) if isinstance(level, str) else level)
     if light.all() or not light.any():
-        return Silhouette(np.zeros_like(light))
+        return _Thresholded(np.zeros_like(light))
     # A closely cropped object can hold most of the border, but seldom the corners too.
     corners = light[[0, 0, -1, -1], [0, -1, 0, -1]]
     inner = ~light if border(light).mean() + corners.mean() > 1 else light
@@ -57,7 +108,7 @@ def silhouette(source: object, pixels: Pixels, options: Options) -> Silhouette:
     if options.threshold == "auto" and not framed and is_photograph(pixels):
         mask = photographed(source, pixels, mask, foreground)
     mask = mask if is_flipped else _without_rim(mask, width, framed)
-    return Silhouette(mask, framed and foreground is None, pixels)
+    return _Thresholded(mask, framed and foreground is None, pixels)
 
 
 def _is_framed_ground(inner: Pixels, width: int) -> bool:
@@ -78,7 +129,7 @@ def _without_rim(mask: Pixels, width: int, framed: bool) -> Pixels:
         return mask
     band = np.ones(mask.shape, dtype=bool)
     band[width:-width, width:-width] = False
-    numbered, _ = ndimage.label(mask, _EIGHT_NEIGHBOURS)
+    numbered = numbered_pieces(mask)
     boxes, inside = ndimage.find_objects(numbered), np.bincount(numbered[~band], minlength=1)
     cleared = mask.copy()
     for number in np.unique(border(numbered)[border(mask)]):

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from tifffile import COMPRESSION, PHOTOMETRIC, PREDICTOR, TiffFile
 
 from shapemetric.io.images.calibration import AXES, PixelSize, ome_planes, proportions, tagged_size
+from shapemetric.io.images.pixels import (
+    Pixels,
+)
 from shapemetric.io.problems import (
     MAX_IMAGE_PIXELS,
     check_image,
@@ -19,8 +21,6 @@ from shapemetric.io.problems import (
     log_as_notices,
     refusal,
 )
-
-Pixels = NDArray[Any]
 
 _PILLOW_FORMATS = ("PNG", "GIF", "JPEG", "TIFF", "BMP", "PPM", "WEBP")
 _TIFFFILE_CODECS = [COMPRESSION[name] for name in ("NONE", "ADOBE_DEFLATE", "DEFLATE", "LZMA")]

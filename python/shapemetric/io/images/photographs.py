@@ -5,7 +5,13 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 from skimage.morphology import convex_hull_image
 
-from shapemetric.io.images.pages import Pixels
+from shapemetric.io.images.pixels import (
+    EIGHT_NEIGHBOURS,
+    Pixels,
+    border,
+    neighbours,
+    numbered_pieces,
+)
 from shapemetric.io.problems import notice, refusal
 
 #: Light is judged on a copy of about this many pixels a side, and edges on a larger one.
@@ -18,7 +24,6 @@ _LIKE_THE_GROUND = 0.25
 _MOST_CONTACTS = 8
 #: So is a ground that is full of edges, if the threshold takes so many scraps of it for objects.
 _MOST_SCRAPS = 5
-_EIGHT_NEIGHBOURS = np.ones((3, 3), dtype=bool)
 
 
 def is_photograph(pixels: Pixels) -> bool:
@@ -77,13 +82,8 @@ def _enlarged(small: Pixels, like: Pixels) -> Pixels:
 
 
 def _largest(mask: Pixels) -> Pixels:
-    pieces, _ = ndimage.label(mask, _EIGHT_NEIGHBOURS)
+    pieces = numbered_pieces(mask)
     return np.asarray(pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax())
-
-
-def _frame(mask: Pixels) -> Pixels:
-    """The border's pixels, in order round the image."""
-    return np.concatenate([mask[0], mask[:, -1], mask[-1, ::-1], mask[::-1, 0]])
 
 
 def _edges(shades: Pixels, mask: Pixels) -> Pixels:
@@ -102,7 +102,7 @@ def _blunt_share(shades: Pixels, mask: Pixels) -> float:
 def _is_amid_pattern(shades: Pixels, mask: Pixels) -> bool:
     """Whether the largest object often meets the frame, or lies among edges and scraps."""
     largest = _largest(mask)
-    if np.count_nonzero(np.diff(_frame(largest))) >= 2 * _MOST_CONTACTS:
+    if np.count_nonzero(np.diff(border(largest))) >= 2 * _MOST_CONTACTS:
         return True
     near = ndimage.binary_dilation(largest, iterations=12) & ~largest
     ground = near & ~ndimage.binary_dilation(mask, iterations=4)
@@ -116,9 +116,9 @@ def _is_amid_pattern(shades: Pixels, mask: Pixels) -> bool:
 def _follows_the_light(shades: Pixels, mask: Pixels) -> bool:
     """Whether the mask takes in a part of the border, and is cut off where nothing has an edge."""
     shades, mask = _small(shades), _small(mask)
-    pieces, _ = ndimage.label(mask, _EIGHT_NEIGHBOURS)
-    outer = mask & np.isin(pieces, _frame(pieces))
-    if mask.all() or _frame(outer).sum() < 0.1 * sum(mask.shape):
+    pieces = numbered_pieces(mask)
+    outer = mask & np.isin(pieces, border(pieces))
+    if mask.all() or border(outer).sum() < 0.1 * sum(mask.shape):
         return False
     return _blunt_share(shades, outer) > 0.3
 
@@ -155,19 +155,13 @@ def _within_sharpest_edges(values: Pixels) -> Pixels:
     otsu = threshold_otsu(values)
     levels = np.linspace(otsu, np.median(values[values <= otsu]), 21)[:17]
     small = _small(values, _SIDE_FOR_EDGES)
-    a, b = _neighbours(small)
-    slopes = abs(np.subtract(*_neighbours(ndimage.gaussian_filter(small, 1)))) + 1e-12
+    a, b = neighbours(small)
+    slopes = abs(np.subtract(*neighbours(ndimage.gaussian_filter(small, 1)))) + 1e-12
     crossed = (slopes[(a > level) != (b > level)] for level in levels)
     steepness = np.array([np.log(steps).mean() if len(steps) else -np.inf for steps in crossed])
     # A clean edge is about as steep at any level near its middle, and then Otsu's stands.
     best = steepness.argmax() if steepness.max() > steepness[0] + 0.03 else 0
     return np.asarray(values > levels[best])
-
-
-def _neighbours(pixels: Pixels) -> tuple[Pixels, Pixels]:
-    """Each pair of pixels that share a side."""
-    first, second = (pixels[1:], pixels[:, 1:]), (pixels[:-1], pixels[:, :-1])
-    return np.concatenate(first, axis=None), np.concatenate(second, axis=None)
 
 
 def _sheet(shades: Pixels, light: Pixels) -> Pixels | None:
@@ -176,12 +170,12 @@ def _sheet(shades: Pixels, light: Pixels) -> Pixels | None:
 
     small = _small(light)
     margin = max(2, min(small.shape) // 40)
-    paper = _largest(ndimage.binary_opening(small, _EIGHT_NEIGHBOURS, iterations=margin))
-    if paper.mean() < 0.3 or _frame(paper).mean() > 0.7:
+    paper = _largest(ndimage.binary_opening(small, EIGHT_NEIGHBOURS, iterations=margin))
+    if paper.mean() < 0.3 or border(paper).mean() > 0.7:
         return None
     whole = convex_hull_image(paper)
     rim = np.argwhere(whole & ~ndimage.binary_erosion(whole))
-    inside = ndimage.binary_erosion(whole, _EIGHT_NEIGHBOURS, iterations=margin)
+    inside = ndimage.binary_erosion(whole, EIGHT_NEIGHBOURS, iterations=margin)
     sides = sum(not side.all() for side in (whole[0], whole[-1], whole[:, 0], whole[:, -1]))
     is_sheet = (
         whole.mean() > 0.4
@@ -220,7 +214,7 @@ def fill_shaded_holes(shades: Pixels, mask: Pixels) -> tuple[Pixels, int]:
     if count < 2:
         return mask, 0
     is_false = np.zeros(count + 1, dtype=bool)
-    objects, _ = ndimage.label(gaps != 1, _EIGHT_NEIGHBOURS)
+    objects = numbered_pieces(gaps != 1)
     boxes = ndimage.find_objects(objects)
     for number in np.unique(objects[gaps > 1]):
         near = tuple(slice(max(side.start - 5, 0), side.stop + 5) for side in boxes[number - 1])

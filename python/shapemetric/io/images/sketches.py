@@ -3,7 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
-from shapemetric.io.images.pages import Pixels
+from shapemetric.io.images.pixels import (
+    Pixels,
+    numbered_pieces,
+)
 
 #: As shares of a sketch's size: the widest stroke, and the widest gap that is closed.
 _WIDEST_STROKE, WIDEST_GAP = 0.06, 0.12
@@ -29,7 +32,7 @@ def _is_stroke(ink: Pixels, widest: float) -> bool:
 
 def fill_closed_strokes(mask: Pixels) -> Pixels | None:
     """What thin strokes enclose, with the strokes. One within another draws a hole."""
-    pieces, _ = ndimage.label(mask, np.ones((3, 3)))
+    pieces = numbered_pieces(mask)
     inside = np.zeros_like(mask)
     for number, box in enumerate(ndimage.find_objects(pieces), 1):
         ink = pieces[box] == number
@@ -55,7 +58,7 @@ def has_wide_gap(mask: Pixels) -> bool:
 def _closed(mask: Pixels, widest_stroke: float, widest_gap: float) -> Pixels | None:
     if not mask.any():
         return None
-    pieces, _ = ndimage.label(mask, np.ones((3, 3)))
+    pieces = numbered_pieces(mask)
     areas = np.bincount(pieces[mask])
     strokes = (areas > _LEAST_STROKE * areas.max())[pieces]
     (box,) = ndimage.find_objects(strokes.view(np.uint8))

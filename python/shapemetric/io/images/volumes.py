@@ -7,12 +7,15 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from shapemetric.io.images.objects import rank_values
-from shapemetric.io.images.pages import Picture, Pixels
+from shapemetric.io.images.pages import Picture
+from shapemetric.io.images.pixels import (
+    Pixels,
+    numbered_pieces,
+)
 from shapemetric.io.problems import notice, refusal
 from shapemetric.support.arrays import IntArray
 
@@ -148,8 +151,8 @@ def _sections(plane: Pixels) -> tuple[Pixels, Pixels]:
     """A slice with its objects ranked from 1, and their numbers."""
     if plane.dtype != bool:
         return rank_values(plane)
-    ranks, count = ndimage.label(plane, np.ones((3, 3)))
-    return ranks, np.arange(count)
+    ranks = numbered_pieces(plane)
+    return ranks, np.arange(ranks.max())
 
 
 def _owners(numbers: Pixels, areas: IntArray, overlaps: IntArray, least: float) -> Pixels:

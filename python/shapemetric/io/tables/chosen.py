@@ -16,10 +16,8 @@ from shapemetric.io.tables.cells import (
     holds_points,
     in_turn,
     is_all_numbers,
-    is_axes_row,
-    names_above,
-    with_likelihoods_named,
 )
+from shapemetric.io.tables.named import is_axes_row, names_above, with_likelihoods_named
 from shapemetric.io.tables.splitting import Row
 
 

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 from shapemetric.io.numerals import as_cell
 from shapemetric.io.options import Formats, Options, options_of
 from shapemetric.io.problems import refusal
-from shapemetric.io.tables.cells import Table, named_points
+from shapemetric.io.tables.cells import Table
 from shapemetric.io.tables.chosen import chosen_points
 from shapemetric.io.tables.headers import is_header
 from shapemetric.io.tables.layouts import find_table, parse_table
+from shapemetric.io.tables.named import named_points
 from shapemetric.io.tables.splitting import Row
 from shapemetric.support.wording import listing
 

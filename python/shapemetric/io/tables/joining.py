@@ -156,7 +156,7 @@ def _split_header(
 ) -> tuple[list[str], pd.DataFrame, list[int]]:
     """The header, blank if there is none, the cells below it, and each row's line in the file."""
     known = set(key.spell(key.values)) - {""}
-    spelled = key.spell(["".join(row.cells[place : place + 1]) for row in rows])
+    spelled = key.spell([row.cell(place) for row in rows])
     first_match = next(i for i, cell in enumerate(spelled) if cell in known)
     width = len(rows[first_match].cells)
     above = [i for i in range(first_match) if sum(map(bool, rows[i].cells)) >= min(2, width - 1)]
@@ -171,7 +171,7 @@ def _split_header(
     width = len(header)
     if long := next((row for row in body if any(row.cells[width:])), None):
         raise refusal(path, f"has {len(long.cells)} cells where {width} are expected", long.line)
-    cells = [[*row.cells, *[""] * width][:width] for row in body]
+    cells = [row.padded(width) for row in body]
     return header, pd.DataFrame(cells, dtype=object), [row.line for row in body]
 
 

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from shapemetric.io.options import Options
 from shapemetric.io.problems import refusal
+from shapemetric.io.suffixes import WORKBOOKS
 from shapemetric.io.tables import plates
 from shapemetric.io.tables.splitting import Row, sheets, split_rows
 from shapemetric.io.tables.spreadsheet import unprotect
 from shapemetric.io.text import read_text
 from shapemetric.support.wording import folded
 
-_WORKBOOKS = (".xlsx", ".xlsm")
-_SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
+_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 
 
 def read_sheets(path: Path, known_plates: Sequence[str], options: Options) -> list[list[Row]]:
     """Each sheet's rows. Any grids come first, unfolded into one further sheet."""
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOKS:
         found = sheets(path, None)
     else:
         found = {"": split_rows(path, read_text(path, options.encoding), None)[0]}
@@ -41,7 +41,7 @@ def layout_files(path: Path, rows: list[Row], options: Options) -> dict[str, Pat
     files = [file for folder in folders for file in sorted(folder.iterdir())] + options.label_tables
     tables = [file for file in files if file.suffix.lower() in _SUFFIXES and file != path]
     by_name = {folded(name): file for file in tables for name in (file.stem, file.name)}
-    names = {"".join(row.cells[column : column + 1]) for row in rows[start + 1 :]}
+    names = {row.cell(column) for row in rows[start + 1 :]}
     return {name: by_name[folded(name)] for name in sorted(names) if folded(name) in by_name}
 
 
@@ -50,15 +50,15 @@ def with_layouts(rows: list[Row], files: dict[str, Path], options: Options) -> l
     layouts = {name: _records(file, options) for name, file in files.items()}
     start = plates.header_with("layout", rows) or 0
     header = rows[start].cells
-    column = header[plates.find_role("layout", header) or 0]
+    column = plates.find_role("layout", header) or 0
     own = {*map(plates.plain_header, header)}
     titles = dict.fromkeys(title for wells in layouts.values() for well in wells for title in well)
     added = [title for title in titles if plates.plain_header(title) not in own]
     table = [Row(rows[start].line, [*header, *added])]
-    for line, cells in rows[start + 1 :]:
-        cells = [*cells, *[""] * len(header)][: len(header)]
-        wells = layouts.get(cells[header.index(column)], [])
-        table += [Row(line, [*cells, *(well.get(title, "") for title in added)]) for well in wells]
+    for row in rows[start + 1 :]:
+        for well in layouts.get(row.cell(column), []):
+            cells = row.padded(len(header)) + [well.get(title, "") for title in added]
+            table.append(Row(row.line, cells))
     return table
 
 

@@ -9,10 +9,11 @@ from shapemetric.io.missing_codes import REAL_9999, USUAL_CODE, blank_coded, bla
 from shapemetric.io.numerals import is_number
 from shapemetric.io.options import Options
 from shapemetric.io.problems import NotShapesError, notice, refusal
-from shapemetric.io.tables.cells import WIDE_LAYOUTS, Table, is_total, named_table
+from shapemetric.io.tables.cells import WIDE_LAYOUTS, Table, is_total
 from shapemetric.io.tables.chosen import chosen_table
 from shapemetric.io.tables.headers import is_header, unless_counting
 from shapemetric.io.tables.long import parse_long_table
+from shapemetric.io.tables.named import named_table
 from shapemetric.io.tables.positions import unnamed_table
 from shapemetric.io.tables.specimens import (
     NAMES,

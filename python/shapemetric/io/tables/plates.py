@@ -85,7 +85,7 @@ def with_wells(rows: list[Row]) -> list[Row]:
     if start is None:
         return rows
     header, body = rows[start].cells, rows[start + 1 :]
-    cells = [[*row.cells, *[""] * len(header)][: len(header)] for row in body]
+    cells = [row.padded(len(header)) for row in body]
     wells = wells_of({title: [row[c] for row in cells] for c, title in enumerate(header)})
     if wells is None:
         return rows
@@ -189,13 +189,13 @@ def _grids(rows: list[Row]) -> Iterator[_Grid]:
             end, wells = side + len(numbers), dict[str, tuple[int, str]]()
             letters = _LETTERS  # Those still to come. An empty row of wells may be left out.
             for row in rows[top + 1 : top + 1 + len(_LETTERS)]:
-                if (letter := "".join(row.cells[side : side + 1]).upper()) not in letters:
+                if (letter := row.cell(side).upper()) not in letters:
                     break
                 if letter != letters[0] and wells and row.cells[side + 1 :][:2] == numbers[:2]:
                     break  # the next grid's title, which happens to be a letter
                 letters = letters[letters.index(letter) + 1 :]
-                cells = [*row.cells[side + 1 :], *[""] * len(numbers)]
-                wells |= {well_name(letter, n): (row.line, cells[i]) for i, n in enumerate(numbers)}
+                for column, number in enumerate(numbers, side + 1):
+                    wells[well_name(letter, number)] = row.line, row.cell(column)
             above = [*filter(None, rows[top - 1].cells[max(side - 1, 0) : end + 1])] if top else []
             is_title = len(above) == 1 and above[0].upper() not in _LETTERS
             yield _Grid(line, [header[side], *above * is_title], wells)

@@ -24,6 +24,14 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def cell(self, column: int) -> str:
+        """Empty if the row ends before it."""
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def padded(self, width: int) -> list[str]:
+        """Exactly so many cells."""
+        return self.cells[:width] + [""] * (width - len(self.cells))
+
 
 def split_rows(source: object, text: str, delimiter: str | None) -> tuple[list[Row], str]:
     """The rows that hold something, and the delimiter. A space stands for any white space."""
