@@ -6,6 +6,7 @@
 #include "lanes/elastic_estimator.hpp"
 #include "samples.hpp"
 #include "search/sieve.hpp"
+#include "shapemetric/search/embedding.hpp"
 
 using namespace shapemetric;
 
