@@ -18,12 +18,14 @@ from playwright.sync_api import sync_playwright
 import shapemetric
 from shapemetric import datasets, plot
 from shapemetric.cli import main
+from shapemetric.cli.commands.demo import learn_landmarks
 from shapemetric.plot.layout import chart
-from shapemetric.plot.style import COLOURS
+from shapemetric.plot.style import COLOURS, GREY
 from shapemetric.statistics.clusters import cluster_shares
 
 DOCS = Path(__file__).resolve().parent
 ELASTIC = shapemetric.ElasticMetric(closed=True)
+NOTE = {"ha": "center", "va": "top", "size": 8, "color": GREY}
 
 
 def keep(png, name):
@@ -64,15 +66,10 @@ def outlines():
 
 
 def landmarks():
-    phantom = datasets.make_phantom(45, random_state=0)
-    learner = shapemetric.ProcrustesMetricLearner().fit(phantom, phantom.labels)
-    plain = shapemetric.ProcrustesMetric()
-    low, high = (plain.mean(phantom[phantom.labels == name]).points for name in ("low", "high"))
-    _, axes = plt.subplots(2, 2, figsize=(8, 6.4), layout="constrained")
-    plot.landmarks(phantom, ax=axes[0, 0])
-    plot.transformed_landmark(learner, phantom, ax=axes[0, 1])
-    plot.importance(learner, ax=axes[1, 0])
-    save(plot.deformation(plain, low, high, ax=axes[1, 1]), "phantom")
+    """The demo's picture."""
+    with tempfile.TemporaryDirectory() as folder:
+        learn_landmarks(picture := Path(folder, "phantom.png"))
+        keep(picture, "phantom")
 
 
 def letter_search():
@@ -99,7 +96,9 @@ def overview(learner):
     plot.geodesic(ELASTIC, letters[20], letters[40], 7, ax=path)
     plot.geodesic(ELASTIC, *datasets.make_letters("EF")[::20], 7, ax=second_path)
     edge = [(i, (i + 1) % 6) for i in range(6)]
-    plot.importance(learner, links=[*edge, (6, 7)], ax=weights).set_title("", loc="right")
+    plot.importance(learner, links=[*edge, (6, 7)], ax=weights)
+    weights.set_title("", loc="right")
+    weights.text(0.5, -0.04, "red: what shuffled labels reach", transform=weights.transAxes, **NOTE)
     panels = [
         (search, "Search outlines"),
         (match, "Match them point by point"),

@@ -7,7 +7,7 @@ import pytest
 
 from shapemetric import ProcrustesMetric, Shapes, integration, modularity, symmetry, write
 from shapemetric.cli import main
-from shapemetric.cli.anatomy import read_modules
+from shapemetric.cli.module_files import read_modules
 
 METRIC = ProcrustesMetric()
 MODULES = ["jaw"] * 4 + ["skull"] * 4

@@ -95,3 +95,13 @@ def test_a_bad_output_is_one_line_and_loses_nothing(output, message, capsys):
     assert message in line
     assert_array_equal(np.load("input.npy"), X)
     assert sorted(os.listdir()) == ["input.npy", "shapes.npz"]
+
+
+def test_holes_count_on_either_side(capsys):
+    square, hole = [[0, 0], [4, 0], [4, 4], [0, 4]], [[1, 1], [1, 3], [3, 3], [3, 1]]
+    shapemetric.write("plate.npz", Shapes([square], kind="outlines"))
+    shapemetric.write("frame.npz", frame := Shapes([square], rings=[[hole]], kind="outlines"))
+    expected = shapemetric.RegionMetric().distance(square, frame[0])
+    for rows, columns in ("plate.npz", "frame.npz"), ("frame.npz", "plate.npz"):
+        assert main(["distances", rows, "--against", columns]) == 0
+        assert parse(capsys.readouterr().out)[2].item() == pytest.approx(expected)

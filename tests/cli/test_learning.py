@@ -52,7 +52,11 @@ def test_learn_prints_importances(run):
 def test_the_default_method_is_the_best_that_takes_the_flags(run):
     run("learn train.csv -o model")
     assert isinstance(shapemetric.load("model"), shapemetric.ShapeCVA)
-    for arguments, rule in ("outlines.csv", "kernel"), ("train.csv -k 3", "neighbors"):
+    for arguments, rule in (
+        ("outlines.csv", "kernel"),
+        ("train.csv -k 3", "neighbors"),
+        ("train.csv -k 1", "neighbors"),
+    ):
         run(f"learn {arguments} -o model")
         assert shapemetric.load("model").rule == rule
 

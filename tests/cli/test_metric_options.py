@@ -24,6 +24,7 @@ def test_flags_reach_the_metric():
     ("flags", "kind", "message"),
     [
         ("--effort thorough", "landmarks", "need --metric elastic"),
+        ("--no-rotation", "landmarks", "need --metric elastic"),
         ("--metric face --open", None, "need --metric elastic"),
         ("--metric face --reflection", None, "does not take --reflection"),
         ("--metric face", "outlines", "needs 3D face scans"),

@@ -65,3 +65,28 @@ def test_a_wide_table_along_a_curve_is_landmarks_only_if_it_says_so(tmp_path, ca
     assert read(source).kind == kind
     assert main(["distances", str(source)]) == (kind is None)
     assert ("--closed" in capsys.readouterr().err) == (kind is None)
+
+
+@pytest.mark.parametrize("command", ["pca", "test --formula label", "evaluate", "report -o r.html"])
+def test_missing_landmarks_name_the_flags_for_them(tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    points = SCATTERED.copy()
+    points[1, 11] = np.nan
+    write("gaps.npz", Shapes(points, labels=["a", "a", "b"], kind="landmarks"))
+    assert main([*command.split(), "gaps.npz"]) == 1
+    assert "pass --estimate-missing" in capsys.readouterr().err
+    assert main(["pca", "gaps.npz", "--part", "1-11", "--reflection"]) == 0
+
+
+@pytest.mark.parametrize("flag", ["--pairwise=label", "--control=low", "--error=a=b"])
+def test_a_comparison_without_a_model_is_refused(tmp_path, capsys, flag):
+    write(source := tmp_path / "shapes.csv", make_phantom(5, random_state=0))
+    assert main(["test", str(source), "--manova", "label", flag]) == 1
+    assert "need --formula" in capsys.readouterr().err
+
+
+def test_help_starts_with_what_the_command_needs(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["index", "--help"])
+    first = capsys.readouterr().out.splitlines()[0]
+    assert first == "usage: shapemetric index [options] -o INDEX INPUT [INPUT ...]"

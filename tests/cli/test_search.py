@@ -146,6 +146,11 @@ def test_the_demo_and_the_command_that_it_suggests(run, folder):
     assert accuracy > 80
     assert recall > 97
     assert "learned metric" in out
+    real, shuffled = (
+        [*map(float, re.search(rf"^  {title}(.*)", out, re.M)[1].split())]
+        for title in ("importance", "most by random labels")
+    )
+    assert [k + 1 for k in range(9) if real[k] > shuffled[k]] == [7]
     assert {path.name for path in folder.glob("demo/*.png")} == {"hits.png", "phantom.png"}
     status, out, _ = run(out.splitlines()[-1].removeprefix("  shapemetric"))
     assert (status, len(out.splitlines())) == (0, 16)

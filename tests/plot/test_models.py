@@ -1,6 +1,7 @@
 """The pictures of linear models and phylogenies."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from shapemetric import NotSupportedError, ProcrustesMetric, Shapes, linear_model, plot, statistics
@@ -67,3 +68,10 @@ def test_branches_join_species_to_their_ancestors():
     assert a == b != c == d
     assert parent[a] == parent[c] == tuple(pca.ancestors.iloc[0][["PC2", "PC1"]])
     assert [text.get_text() for text in ax.texts] == tips.names
+
+
+def test_a_series_finds_its_species_by_name():
+    tips = Shapes(FAMILIES["landmarks"].shapes(4), names=[*"abcd"])
+    pca = statistics.phylogenetic_pca(PLAIN, tips, "((a:1,b:1):1,(c:1,d:1):1);")
+    ax = plot.phylomorphospace(pca, pd.Series({"d": "sea", "c": "land", "b": "land", "a": "land"}))
+    np.testing.assert_allclose(markers(ax)[-1], pca.scores.loc[["d"], ["PC1", "PC2"]])

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 import shapemetric as sm
 from shapemetric import plot
 from shapemetric.cli import main
+from shapemetric.plot.arrangement import pieces
 from shapemetric.plot.views import view_of
 from shapemetric.report.analysis import Analysis
 from tests.report.pages import wings
@@ -120,3 +121,23 @@ def test_changes_in_3d_are_wireframes_from_three_sides():
     counts = [sum(isinstance(c, LineCollection) for c in ax.collections) for ax in (wired, bare)]
     assert counts == [18, 6]  # Each cell has stalks, and the links of its two shapes.
     plt.close("all")
+
+
+def test_modules_are_tested_on_one_shape_per_replicate(report, tmp_path):
+    (tmp_path / "modules.csv").write_text("a\na\nb\na\na\nb\nb\n")
+    animals = np.arange(40) // 4
+    photos = skulls(10)[animals] + np.random.default_rng(0).normal(0, 0.002, (40, 7, 3))
+    flags = "--modules", str(tmp_path / "modules.csv"), "--skip-bad"
+    page = report(photos, None, *flags, metadata={"individual": animals})
+
+    means = sm.group_means(PLAIN, photos, animals)
+    tied = sm.integration(PLAIN, means, list("aabaabb"), random_state=0)
+    assert page.rows["modules"][3][:3] == [f"{value:.4g}" for value in (tied.r, tied.z, tied.p)]
+    assert "--skip-bad" in page.text["settings"]
+
+
+def test_turned_shapes_keep_their_holes_without_a_notice(recwarn):
+    letters = sm.datasets.make_letters("P")[:4]
+    turned = Analysis(letters, sm.RegionMetric()).laid_on_mean([0, 1])
+    assert [len(pieces(shape)) for shape in turned] == [2, 2]
+    assert not [one for one in recwarn if "left behind" in str(one.message)]

@@ -8,25 +8,43 @@ import pkgutil
 import stat
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from shapemetric import __version__
 from shapemetric.cli import commands
 from shapemetric.cli.destinations import check_outputs, expand_wildcards
 
 
+class _ShortUsage(argparse.HelpFormatter):
+    """Leaves the optional flags out of the usage line, where they would fill a screen."""
+
+    def add_usage(
+        self, usage: str | None, actions: Iterable[argparse.Action], groups: Any, prefix: Any = None
+    ) -> None:
+        needed = [action for action in actions if action.required or not action.option_strings]
+        the_rest = argparse.Action(["options"], "options", nargs=0)
+        super().add_usage(usage, [the_rest, *needed], [], prefix)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=_ShortUsage, **settings)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="shapemetric", description="Compare outlines, landmarks and 3D faces.")
+    parser = _Parser(
+        prog="shapemetric",
+        description="Compare outlines, landmarks and 3D faces.",
+        epilog="Start with `shapemetric demo`. Each command has its own --help.",
+    )
     parser.add_argument("--version", action="version", version=f"shapemetric {__version__}")
     subparsers = parser.add_subparsers(
-        title="commands", dest="command", metavar="COMMAND", required=True
+        title="commands", prog=parser.prog, dest="command", metavar="COMMAND", required=True
     )
     for command in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{command.name}").register(subparsers)

@@ -1,4 +1,4 @@
-"""The flags that choose a metric and the threads, shared by the commands."""
+"""Flags that several commands share: those of the metric, of the tests and of the threads."""
 
 import argparse
 import sys
@@ -18,6 +18,8 @@ Subparsers: TypeAlias = "argparse._SubParsersAction[Any]"
 _ELASTIC_FLAGS = (
     "--open, --closed, --resolution, --no-rotation, --reversal, --effort and --sampling"
 )
+# These could be meant for the Procrustes metric, so they do not say that landmarks are a curve.
+_VAGUE_OPTIONS = {"rotation", "effort", "sampling"}
 
 
 def add_metric_options(parser: argparse.ArgumentParser) -> None:
@@ -32,21 +34,32 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
     )
     ends = group.add_mutually_exclusive_group()
     ends.add_argument(
-        "--open", dest="closed", action="store_false", default=None, help="open curves"
+        "--open",
+        dest="closed",
+        action="store_false",
+        default=None,
+        help="the shapes are open curves",
     )
-    ends.add_argument("--closed", action="store_true", default=None, help="closed curves")
-    group.add_argument("--resolution", type=int, metavar="N", help="segments per curve (100)")
-    group.add_argument("--harmonics", type=int, metavar="N", help="of --metric fourier (32)")
+    ends.add_argument("--closed", action="store_true", default=None, help="the shapes are outlines")
+    group.add_argument(
+        "--resolution",
+        type=int,
+        metavar="N",
+        help="segments that a curve is resampled to (default: 100)",
+    )
+    group.add_argument(
+        "--harmonics", type=int, metavar="N", help="how many --metric fourier keeps (default: 32)"
+    )
     group.add_argument(
         "--no-rotation",
         dest="rotation",
         action="store_false",
         default=None,
-        help="keep the curves' orientation",
+        help="a turned curve is another shape",
     )
     group.add_argument("--reflection", action="store_true", help="mirror images are the same")
     group.add_argument(
-        "--reversal", action="store_true", default=None, help="open curves have no direction"
+        "--reversal", action="store_true", default=None, help="an open curve may run backwards"
     )
     group.add_argument(
         "--effort",
@@ -85,9 +98,10 @@ def metric_from(arguments: argparse.Namespace, shapes: Shapes) -> Metric:
         if shapes.kind not in ("curve_sets", None):
             raise ValueError(f"--metric face needs 3D face scans, not {shapes.kind}")
         return FaceMetric()
-    if name is None and shapes.kind == "landmarks" and options.keys() <= {"effort", "sampling"}:
+    if name is None and shapes.kind == "landmarks" and options.keys() <= _VAGUE_OPTIONS:
         raise ValueError(
-            "the shapes are landmarks, so --effort and --sampling need --metric elastic"
+            "the shapes are landmarks, so --no-rotation, --effort and --sampling need --metric "
+            "elastic, which takes them for an outline"
         )
     options.setdefault("closed", shapes.kind not in ("curves", "curve_sets"))
     elastic = ElasticMetric(reflection=arguments.reflection, **options)
@@ -120,13 +134,60 @@ def _elastic_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
+UNITS_HELP = (
+    "names the true replicates, such as wells or animals, which are shuffled and held out whole; "
+    "'none' makes every shape independent (default: 'auto', which looks for such a column)"
+)
+
+
 def units_option(text: str) -> str | None:
     """The value of ``--units``: a column, "auto" or none."""
     return None if text.casefold() == "none" else text
 
 
+def add_seed_option(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help=f"fixes the random {what} (default: 0)"
+    )
+
+
+def add_shuffle_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--permutations",
+        type=int,
+        default=999,
+        metavar="N",
+        help="how many shuffles a p-value rests on (default: 999)",
+    )
+    add_seed_option(parser, "shuffles")
+
+
+def add_tree_options(parser: argparse.ArgumentParser, *, with_lambda: bool = True) -> None:
+    add = parser.add_argument
+    add("--tree", metavar="FILE", help="allow for the species' phylogeny, in Newick or Nexus")
+    add("--tips", metavar="COLUMN", help="names each shape's tip (default: the shape's name)")
+    if with_lambda:
+        summary = "Pagel's lambda, from 0 to 1 (default: estimated)"
+        add("--tree-lambda", type=float, metavar="X", help=summary)
+
+
+def tree_from(arguments: argparse.Namespace) -> str | None:
+    """The text of ``--tree``, if that is given."""
+    from shapemetric.statistics.trees import tree_text
+
+    if arguments.tree:
+        return tree_text(arguments.tree, arguments.encoding)
+    if arguments.tips:
+        raise ValueError("--tips needs --tree")
+    if vars(arguments).get("tree_lambda") is not None:
+        raise ValueError("--tree-lambda needs --tree")
+    return None
+
+
 def add_jobs_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads (default: all)")
+    parser.add_argument(
+        "-j", "--jobs", type=int, metavar="N", help="how many threads to use (default: all)"
+    )
 
 
 def add_scheduler_option(parser: argparse.ArgumentParser) -> None:

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from shapemetric.metrics.base import Metric
 from shapemetric.shapes import Shapes
 from shapemetric.support.arrays import describe
 
 
-def refuse_incomplete(shapes: Shapes, metric: Metric) -> None:
-    gapped = [i for i, shape in enumerate(shapes) if shape.ndim == 2 and np.isnan(shape).any()]
+def refuse_incomplete(shapes: Shapes) -> None:
+    gapped = [i for i, shape in enumerate(shapes) if np.isnan(shape).any()]
     if gapped:
         first, *others = gapped
         who = describe(first, shapes.names[first]) + (f" and {len(others)} more" if others else "")
@@ -16,7 +15,7 @@ def refuse_incomplete(shapes: Shapes, metric: Metric) -> None:
             f"landmarks are missing from {who}: pass --estimate-missing to estimate them, "
             "or --drop-incomplete to leave those shapes out"
         )
-    if metric.kind == "landmarks" and len(shapes.shape) == 1:
+    if len(shapes.shape) == 1:
         usual = shapes.usual_size()
         odd = next(i for i, shape in enumerate(shapes) if shape.shape != usual)
         raise ValueError(

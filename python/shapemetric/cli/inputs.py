@@ -20,6 +20,16 @@ if TYPE_CHECKING:
 Paths = Sequence[str | os.PathLike[str]]
 
 
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
+
+
+def flag_of(name: str) -> str:
+    """The flag that sets the argument ``name``."""
+    option = OPTIONS.get(name)
+    return (option and option.flag.name) or f"--{name.replace('_', '-')}"
+
+
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     """A flag for each option of ``read``. One that is not given is None."""
     groups = {formats: parser.add_argument_group(formats.value) for formats in Formats}
@@ -28,7 +38,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         sentence = sentence[0].lower() + sentence[1:]
         default = getattr(Options, name)
         groups[option.formats].add_argument(
-            option.flag.name or f"--{name.replace('_', '-')}",
+            flag_of(name),
             dest=name,
             default=None,
             help=f"{sentence} (default: {default})" if default and option.flag.value else sentence,
@@ -37,7 +47,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     groups[Formats.LANDMARKS].add_argument(
         "--estimate-missing",
         action="store_true",
-        help="estimate missing landmarks by thin-plate spline",
+        help="estimate missing landmarks from a specimen's other ones",
     )
 
 

@@ -1,10 +1,16 @@
 """What ``learn`` and ``evaluate`` share: labelled input, and the flags of the classifiers."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from shapemetric.cli.flags import add_jobs_option, add_metric_options, units_option
-from shapemetric.cli.inputs import add_input_options
+from shapemetric.cli.flags import (
+    UNITS_HELP,
+    add_jobs_option,
+    add_metric_options,
+    show_progress,
+    units_option,
+)
+from shapemetric.cli.inputs import add_input_options, add_inputs
 from shapemetric.cli.sliders import add_sliding_options, read_and_slide
 from shapemetric.metrics.base import Metric
 
@@ -20,12 +26,15 @@ METHODS_HELP = (
 
 
 def add_labelled_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="labelled files or folders")
+    add_inputs(parser)
     parser.add_argument(
-        "-k", "--neighbors", type=int, default=1, metavar="N", help="neighbours that vote (1)"
+        "-k", "--neighbors", type=int, metavar="N", help="neighbours that vote (default: 1)"
     )
     parser.add_argument(
-        "--regularization", type=float, default=0.1, metavar="BETA", help="of learned weights (0.1)"
+        "--regularization",
+        type=float,
+        metavar="BETA",
+        help="larger values keep learned weights more even (default: 0.1)",
     )
     parser.add_argument(
         "--use-size",
@@ -38,7 +47,7 @@ def add_labelled_options(parser: argparse.ArgumentParser) -> None:
         type=units_option,
         default="auto",
         metavar="COLUMN",
-        help="the replicates, such as individuals, which are held out whole; or none (auto)",
+        help=UNITS_HELP,
     )
     add_sliding_options(parser)
     add_jobs_option(parser)
@@ -52,6 +61,17 @@ def read_labelled(arguments: argparse.Namespace, methods: list[str]) -> tuple["S
         raise ValueError("--use-size needs --method kernel")
     arguments.needs_mean = "mean" in methods or "cva" in methods
     return read_and_slide(arguments, select=_require_labels)
+
+
+def classifier_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags as arguments of ``evaluate`` and ``make_classifier``."""
+    optional = {"n_neighbors": arguments.neighbors, "regularization": arguments.regularization}
+    return {name: value for name, value in optional.items() if value is not None} | {
+        "use_size": arguments.use_size,
+        "units": arguments.units,
+        "n_jobs": arguments.jobs,
+        "progress": show_progress(),
+    }
 
 
 def _require_labels(shapes: "Shapes") -> "Shapes":

@@ -45,9 +45,7 @@ def read_landmark_table(
     header = above[-1].cells[: max(len(row.cells) for row in body)] if above else []
     body = _without_row_names(body, width)
     values = [[number_or_name(cell) for cell in row.cells] for row in body]
-    first = 0 if any(0 in row for row in values) else 1
-    if first == 0:
-        notify(f"{path} holds a 0, so its landmarks are counted from 0")
+    first = first_number(path, [value for row in values for value in row])
     indices = []
     for (line, cells), row in zip(body, values, strict=True):
         if width not in (None, len(cells)):
@@ -88,6 +86,14 @@ def _without_remarks(body: list[Row], names: list[str], width: int | None) -> li
         if not (doubtful or any(is_number(cell) or simplified(cell) in names for cell in cells)):
             return [Row(line, cells[:column]) for line, cells in body]
     return body
+
+
+def first_number(path: Path, landmarks: list[float | str]) -> int:
+    """The number that a table gives the first landmark: 1, unless it holds a 0."""
+    if 0 not in landmarks:
+        return 1
+    notify(f"{path} holds a 0, so its landmarks are counted from 0")
+    return 0
 
 
 def number_or_name(cell: str) -> float | str:

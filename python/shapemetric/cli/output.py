@@ -1,5 +1,6 @@
 """The commands' results: tables as CSV, and pictures."""
 
+import argparse
 import os
 import re
 import sys
@@ -15,6 +16,12 @@ from shapemetric.support.atomic import atomic_path
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def add_table_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="TABLE", help="a .csv or .tsv file (default: standard output)"
+    )
 
 
 def is_standard_output(path: str | os.PathLike[str] | None) -> bool:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from shapemetric.cli.flags import add_jobs_option, add_metric_options, metric_from, show_progress
-from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.incomplete import refuse_incomplete
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_inputs
 from shapemetric.landmarks.reference import SlidingReference
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.procrustes import ProcrustesMetric
@@ -17,7 +18,10 @@ from shapemetric.support.arrays import IntArray
 def add_sliding_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("landmarks (tables hold their names, or numbers from 1)")
     group.add_argument(
-        "--sliders", type=Path, metavar="TABLE", help="rows of before, slider, after, on curves"
+        "--sliders",
+        type=Path,
+        metavar="TABLE",
+        help="landmarks that slide along curves, as rows of three: before, slider, after",
     )
     group.add_argument(
         "--surface-sliders", type=Path, metavar="TABLE", help="landmarks that slide on a surface"
@@ -27,7 +31,8 @@ def add_sliding_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         nargs="?",
         const="bending",
         choices=["bending", "procrustes"],
-        help="what sliding minimises (bending); without a table, slide the file's own curves",
+        help="slide the semilandmarks of --sliders, or else the file's own curves, to the least "
+        "bending energy (the default) or Procrustes distance",
     )
     group.add_argument(
         "--curve-points",
@@ -37,7 +42,10 @@ def add_sliding_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         help="resample the file's curves to this many points, or one number per curve, and slide",
     )
     group.add_argument(
-        "--save-reference", type=Path, metavar="FILE", help="write what --reference needs"
+        "--save-reference",
+        type=Path,
+        metavar="FILE",
+        help="save how this sample slid, for --reference",
     )
     group.add_argument(
         "--reference",
@@ -48,19 +56,19 @@ def add_sliding_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     return group
 
 
-def add_study_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
+def add_study_options(parser: argparse.ArgumentParser, *, reduces: bool = True) -> None:
+    """The input and its flags. A command that ``reduces`` it calls ``reduce_study``."""
+    add_inputs(parser)
     add_sliding_options(parser).add_argument(
         "--pairs",
         type=Path,
         metavar="TABLE",
-        help="rows of landmarks that mirror each other: keep only the symmetric part of each shape",
+        help="rows of two landmarks that mirror each other"
+        + ("; only the symmetric part of each shape is kept" if reduces else ""),
     )
-    parser.add_argument(
-        "--mean-by",
-        metavar="COLUMN",
-        help="replace the shapes by one mean shape for each value of this column, such as species",
-    )
+    if reduces:
+        summary = "replace the shapes by one mean for each value of this column, such as species"
+        parser.add_argument("--mean-by", metavar="COLUMN", help=summary)
     add_jobs_option(parser)
     add_metric_options(parser)
     add_input_options(parser)
@@ -101,6 +109,9 @@ def read_and_slide(
             "landmarks that slide with --sliders or --surface-sliders"
         )
     metric = metric_from(arguments, shapes)
+    # A file's own curves differ in length, and --part may leave the gaps out.
+    if metric.kind == "landmarks" and not (own_curves or vars(arguments).get("part")):
+        refuse_incomplete(shapes)
     curves = curves and read_landmark_table(curves, shapes, 3, arguments.encoding)
     surfaces = surfaces and read_landmark_table(surfaces, shapes, None, arguments.encoding)
     if as_geomorph:

@@ -55,8 +55,9 @@ def make_plate(
     wells, cells = as_integer(wells, "wells", 1, 99), as_integer(cells, "cells", 4, 10_000)
     random = np.random.default_rng(as_seed(random_state))
     masks, table = Path(folder, "masks"), Path(folder, "plate.csv")
-    for path in filter(Path.exists, (masks, table)):
-        raise ValueError(f"{path} is there already; choose another folder")
+    for path in masks, table:
+        if path.exists():
+            raise ValueError(f"{path} is there already; choose another folder")
     masks.mkdir(parents=True)
     lines = ["file,well,drug"]
     for row, (drug, (shares, radius)) in zip("ABC", _DRUGS.items(), strict=True):

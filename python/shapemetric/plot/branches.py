@@ -30,9 +30,9 @@ def phylomorphospace(
     Parameters
     ----------
     pca
-        What ``statistics.phylogenetic_pca`` returned.
+        What ``phylogenetic_pca`` returned.
     labels, color
-        One value per species, in the order of ``pca.scores``. See ``help(plot)``.
+        One value per species, in the order of ``pca.scores``, or a Series by species.
     components
         The horizontal and the vertical one, from 0.
     names
@@ -52,7 +52,7 @@ def phylomorphospace(
     count, available = pca.scores.shape
     if available < 2:
         raise ValueError("these species vary along one axis only, which makes no plane")
-    pair, marks = as_pair(components, available), Marks.of(None, count, labels, color)
+    pair, marks = as_pair(components, available), Marks.of(pca.scores, count, labels, color)
     places = np.vstack([pca.scores, pca.ancestors])[:, pair]
     named = count <= _MOST_NAMED if names is None else names
     ax = plane(ax, places, marks.room, margin=0.16 if named else 0.08)[0]

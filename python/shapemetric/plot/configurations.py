@@ -11,14 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from shapemetric.plot.arrangement import box, flatten, flatten_all, principal_axes
 from shapemetric.plot.layout import Scene, chart, flat_axes, frame, pad_box
 from shapemetric.plot.marks import Marks, PerShape, colour_bar
-from shapemetric.plot.pen import Numbers, Pen, dots, lines
+from shapemetric.plot.pen import MOST_NUMBERED, Numbers, Pen, dots, lines
 from shapemetric.plot.style import FAINT, GREY, INK, RED
 from shapemetric.plot.views import View, view_of
 from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, FloatArray, as_integer, describe
 from shapemetric.support.notices import notify
-
-_MOST_NUMBERED = 30
 
 
 def landmarks(
@@ -67,7 +65,7 @@ def landmarks(
     if points.shape[2] == 2 and view == "original":
         scene.ax.set_axis_on()
         chart(scene.ax, "x", "y")
-    numbers = len(centres) <= _MOST_NUMBERED if numbers is None else numbers
+    numbers = len(centres) <= MOST_NUMBERED if numbers is None else numbers
     pen.number(scene.ax, scene(centres), numbers, gap=7)
     return scene.ax
 
@@ -137,7 +135,8 @@ def importance(
     learner
         A fitted ``ProcrustesMetricLearner``. Colour and size show its ``importance_``, which is 1
         under plain Procrustes. A ring shows the most that each landmark gets in 19 fits to shuffled
-        labels, and a band on the colour bar the range of those. What lies within may be chance.
+        labels, and a band on the colour bar the range of those. What lies within may be chance,
+        or a real difference that several landmarks share: ``linear_model`` tests for that.
     links, numbers, view, ax
         See ``help(plot)``. Of more than 30 landmarks, only the 10 most important are numbered.
 
@@ -151,15 +150,16 @@ def importance(
     scene = Scene(ax, shape, view_of(shape, view), legend=True, margin=0.11)
     pen, ax, points = Pen.of(learner.metric_, shape, links, learner.origin_), scene.ax, scene(shape)
     lines(ax, pen.paths(points), colors=FAINT, linewidths=0.9, zorder=1)
-    largest, shuffled = float(np.clip(3000 / len(points), 50, 220)), learner.shuffled_importance_
+    largest, shuffled = float(np.clip(4000 / len(points), 50, 400)), learner.shuffled_importance_
     scale = Normalize()
     scale.autoscale(weights if shuffled is None else np.vstack([weights, shuffled]))
 
     def sizes(values: FloatArray) -> FloatArray:
-        return np.asarray(largest * (0.15 + 0.85 * scale(values)))
+        """The areas of markers whose diameters grow evenly with the values."""
+        return np.asarray(largest * (0.25 + 0.75 * scale(values)) ** 2)
 
     if shuffled is not None:
-        rings: dict[str, Any] = {"facecolors": "none", "edgecolors": RED, "linewidths": 0.9}
+        rings: dict[str, Any] = {"facecolors": "none", "edgecolors": RED, "linewidths": 1.1}
         dots(ax, points, s=sizes(shuffled.max(axis=0)), zorder=3, **rings)
     colours: dict[str, Any] = {"c": weights, "cmap": "viridis_r", "norm": scale}
     marks = dots(ax, points, s=sizes(weights), edgecolors=INK, linewidths=0.4, **colours)
@@ -169,9 +169,9 @@ def importance(
     else:
         ends = [shuffled.min(), shuffled.max()]
         bar.plot([-0.8, -0.8], ends, color=RED, lw=2, clip_on=False, scalex=False, scaley=False)
-        note = f"red: what {len(shuffled)} fits to shuffled labels reach"
+        note = f"red rings and line: the reach of {len(shuffled)} fits to shuffled labels"
         ax.set_title(note, loc="right", size=8, color=GREY)
     ranked = np.argsort(-weights)
-    shown = ranked if len(ranked) <= _MOST_NUMBERED else ranked[:10]
+    shown = ranked if len(ranked) <= MOST_NUMBERED else ranked[:10]
     pen.number(ax, points, numbers, shown, largest**0.5 / 2)
     return ax

@@ -85,10 +85,8 @@ def effect(
 
     centre, *shapes = flatten_computed(metric, [*average, *predicted], like)
     shapes = [centre + as_factor(magnify) * (shape - centre) for shape in shapes]
-    pen, views = (
-        Pen.of(metric, centre, links, Origin.of(predicted)),
-        views_of_changes(metric, centre, view),
-    )
+    pen = Pen.of(metric, centre, links, Origin.of(predicted))
+    views = views_of_changes(metric, centre, view)
     if is_covariate:
         colours = [RED if value > column.mean() else BLUE for value in values]
         captions = [f"{name} = {value:.4g}" for value in values]

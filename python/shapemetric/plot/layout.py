@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from shapemetric.plot.arrangement import box
-from shapemetric.plot.style import GREY, INK, LITERAL, shorten
+from shapemetric.plot.style import FAINT, GREY, INK, LITERAL, shorten
 from shapemetric.plot.views import view_of
 from shapemetric.support.arrays import FloatArray
 
@@ -103,7 +103,7 @@ def _frame_solid(ax: Any, points: FloatArray) -> None:
     sides = pad_box(sides, 0.02, 0.15)
     for axis, middle, side in zip("xyz", centre, sides, strict=True):
         ax.set(**{f"{axis}lim": (middle - side / 2, middle + side / 2), f"{axis}ticks": []})
-        getattr(ax, f"{axis}axis").line.set_color("#C8C8C8")
+        getattr(ax, f"{axis}axis").line.set_color(FAINT)
     ax.set_box_aspect(sides)
     ax.set_proj_type("ortho")
     ax.computed_zorder = False
@@ -190,10 +190,14 @@ class ShapeGrid:
         self.ax.text(column, 0, text, ha="center", va="bottom", size=self._font + 1)
 
 
-def rows_and_columns(count: int, columns: int | None) -> tuple[int, int]:
-    """By default, a grid about one and a half times as wide as it is high, with even rows."""
+def check_cell_count(count: int) -> None:
     if count > MOST_CELLS:
         raise ValueError(f"a picture holds at most {MOST_CELLS} shapes, not {count}: draw a part")
+
+
+def rows_and_columns(count: int, columns: int | None) -> tuple[int, int]:
+    """By default, a grid about one and a half times as wide as it is high, with even rows."""
+    check_cell_count(count)
     if columns is None:
         columns = math.ceil(count / math.ceil(count / max(6, math.ceil(math.sqrt(1.5 * count)))))
     return math.ceil(count / columns), min(columns, count)

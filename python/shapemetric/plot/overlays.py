@@ -62,10 +62,8 @@ def overlay(
     if not isinstance(shapes, Shapes) or not len(shapes):
         raise ValueError("overlay needs Shapes that were read from an image, and at least one")
     marks = Marks.of(shapes, len(shapes), None, color, markers=False)
-    listed = np.ravel([] if highlight is None else highlight)
-    hits = [
-        as_integer(i, "an index", -1, len(shapes) - 1) for i in listed
-    ]  # A search pads with -1.
+    listed = np.ravel([] if highlight is None else highlight)  # A search pads its rows with -1.
+    hits = [as_integer(i, "an index", -1, len(shapes) - 1) for i in listed]
     rows = _rows_of_one_image(shapes, source, [i for i in hits if i >= 0])
     placed = dict(zip(rows.tolist(), in_pixels(shapes[rows]), strict=True))
     pixels = _background(shapes[rows[:1]], image)

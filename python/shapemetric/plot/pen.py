@@ -22,6 +22,8 @@ from shapemetric.shapes.point_names import landmark_indices
 from shapemetric.support.arrays import FloatArray, IntArray
 
 Numbers = bool | Literal["names"]
+#: More landmarks than this are not all numbered unasked, and get smaller numbers.
+MOST_NUMBERED = 30
 # More markers or lines than this are kept as pixels in a vector file.
 _MOST_AS_VECTORS = 1000
 # A wireframe of more landmarks than this hides more than it shows. Only near ones are joined.
@@ -135,9 +137,8 @@ class Pen:
             return self
         lengths, near = KDTree(like).query(like, min(_NEAREST_WIRED + 1, len(like)))
         among = np.linalg.norm(like[near][:, :, None] - like[near][:, None], axis=-1)
-        is_clear = (np.maximum(among, lengths[:, None]) >= (1 - 1e-9) * lengths[..., None]).all(
-            axis=2
-        )
+        detours = np.maximum(among, lengths[:, None])
+        is_clear = detours.min(axis=2) >= (1 - 1e-9) * lengths
         pairs = np.column_stack([np.nonzero(is_clear)[0], near[is_clear]])
         pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0)
         if self.links is not None:
@@ -171,7 +172,7 @@ class Pen:
         if self.kind == "landmarks":
             links = paths if ax.name == "3d" or not paths else [_join_segments(np.array(paths))]
             lines(ax, links, colors=colour, linewidths=0.7 * weight, alpha=0.8, zorder=zorder)
-            points = known_points(shape)[: np.isfinite(shape[:, 0]).sum()]
+            points = shape[np.isfinite(shape[:, 0])]
             size = weight**2 * np.interp(len(points), [12, 30, 300, 3000], [6, 3, 2, 0.3])
             if projected and len(points):
                 points = points[np.argsort(points[:, 2])]
@@ -221,6 +222,6 @@ class Pen:
         if numbers == "names" and self.point_names is None:
             raise ValueError("these landmarks have no names: pass numbers=True")
         names = self.point_names if numbers == "names" else None
-        size = 9 if len(points) <= 30 or which is not None else 6.5
+        size = 9 if len(points) <= MOST_NUMBERED or which is not None else 6.5
         rows = np.flatnonzero(np.isfinite(points[:, 0])).tolist() if which is None else which
         annotate(ax, points, {i: names[i] if names else str(i + 1) for i in rows}, size, gap)

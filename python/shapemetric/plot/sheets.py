@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from shapemetric._core import NotSupportedError
 from shapemetric.plot.arrangement import flatten, flatten_all, turn_onto
-from shapemetric.plot.layout import ShapeGrid, fit_to_square, rows_and_columns
+from shapemetric.plot.layout import ShapeGrid, check_cell_count, fit_to_square, rows_and_columns
 from shapemetric.plot.marks import Marks, PerShape, as_texts, values_per_shape
 from shapemetric.plot.pen import Pen
 from shapemetric.plot.style import BLUE, FAINT, GREY, INK, RED, in_two_lines
@@ -124,12 +124,12 @@ def hits(
     if partial and metric.kind != "outlines":
         raise NotSupportedError(f"fragments are not supported by {metric!r}")
     if results is None:
-        results = index.search(queries, k, partial=True) if partial else index.search(queries, k)
+        results = index.search(queries, k, partial=partial)
     distances, indices = map(np.asarray, results)
     if indices.ndim != 2 or len(indices) != len(flat) or distances.shape != indices.shape:
         raise ValueError(f"results must be distances and indices, each ({len(flat)}, k)")
     columns = indices.shape[1] + 1
-    rows_and_columns(len(flat) * columns, columns)
+    check_cell_count(len(flat) * columns)
     names = values_per_shape(None, queries, "names", len(flat))
     labels = values_per_shape(None, queries, "labels", len(flat))
     pen = Pen.of(metric, flat[0], links, index.origin_)

@@ -89,6 +89,7 @@ class Analysis:
 
     @property
     def running(self) -> dict[str, Any]:
+        """The arguments that every long call takes."""
         return {"n_jobs": self.n_jobs, "progress": self.progress}
 
     @cached_property
@@ -176,7 +177,9 @@ class Analysis:
         shapes = self.shapes[rows]
         if not isinstance(self.view, SharedView):
             return shapes
-        return shapes.with_points(turn_onto(self.metric, self.mean, shape) for shape in shapes)
+        # A flattened shape already holds its rings.
+        turned = (turn_onto(self.metric, self.mean, shape) for shape in shapes)
+        return shapes.with_points(turned, rings=None)
 
     @cached_property
     def like(self) -> FloatArray | None:

@@ -6,6 +6,7 @@ from typing import Any
 from shapemetric import plot
 from shapemetric.report.analysis import SEED, Analysis, Section, optional
 from shapemetric.statistics.covariation import modularity
+from shapemetric.statistics.means import group_means
 from shapemetric.statistics.modules import integration
 from shapemetric.statistics.phylogeny import phylogenetic_pca, phylogenetic_signal
 
@@ -37,11 +38,16 @@ def symmetry(analysis: Analysis) -> Section:
 def modules(analysis: Analysis) -> Section:
     if analysis.modules is None:
         return None
-    given = analysis.metric, analysis.sample, analysis.modules
+    units = None if analysis.tree else analysis.replicates
     options: dict[str, Any] = {"random_state": SEED, **analysis.running}
     with optional():
+        shapes: Any = analysis.sample
+        if units is not None:  # These tests shuffle single shapes, which must be independent.
+            shapes = group_means(analysis.metric, shapes, units.codes, **analysis.running)
+        given = analysis.metric, shapes, analysis.modules
         tied = integration(*given, tree=analysis.tree, tips=analysis.tips, **options)
         return {
+            "units": units,
             "modularity": None if analysis.tree else modularity(*given, **options),
             "integration": tied,
             "pairs": tied.pairs.rename_axis("module").reset_index(allow_duplicates=True),

@@ -55,8 +55,8 @@ def render(
 ) -> str:
     """The page, which needs no other file.
 
-    ``flags`` holds the values of the parsed flags. ``caught`` is the list that records warnings.
-    The library's own are listed on the page.
+    ``flags`` maps each flag that was given to its value. ``caught`` is the list that records
+    warnings. The library's own are listed on the page.
     """
     with execution(analysis.n_jobs) as run:  # Bad shapes are refused before anything is drawn.
         analysis.metric._core_metric.prepare(analysis.metric._pack(analysis.shapes), run)

@@ -13,7 +13,7 @@ from shapemetric.plot.arrangement import box, flatten_computed, visible_magnific
 from shapemetric.plot.changes import draw_changes
 from shapemetric.plot.layout import Scene, fit_to_square
 from shapemetric.plot.marks import Marks
-from shapemetric.plot.pen import Pen
+from shapemetric.plot.pen import MOST_NUMBERED, Pen
 from shapemetric.plot.style import MOST_CLASSES, RED
 from shapemetric.plot.variation import draw_mean
 from shapemetric.plot.views import SharedView, View, square_views, view_of
@@ -26,7 +26,6 @@ from shapemetric.support.arrays import FloatArray, IntArray
 
 _MOST_IN_SHEET = 60
 _MOST_OUTLIERS_DRAWN = 10
-_MOST_NUMBERED = 30
 
 
 def sample(analysis: Analysis) -> Section:
@@ -113,7 +112,7 @@ def _mean_of_all(analysis: Analysis) -> Axes:
     most = 10 if analysis.dense else 500 if analysis.landmarks else 60
     rows = at_random(np.arange(len(analysis.shapes)), most)
     pen, (centre, *others) = _lay_on(analysis, analysis.mean, rows)
-    numbers = analysis.landmarks and len(centre) <= _MOST_NUMBERED
+    numbers = analysis.landmarks and len(centre) <= MOST_NUMBERED
 
     def draw(view: View, ax: Axes | None) -> Axes:
         return draw_mean(pen.as_wireframe(centre), centre, others, view, numbers, ax)

@@ -20,10 +20,8 @@ _FEWEST_DRAWN = 5
 
 
 def size(analysis: Analysis) -> Section:
-    columns, scaled = (
-        with_true_sizes(analysis.sample, gather(analysis.sample)),
-        were_scaled(analysis.sample),
-    )
+    columns = with_true_sizes(analysis.sample, gather(analysis.sample))
+    scaled = were_scaled(analysis.sample)
     has_size, measurements = "log_size" in columns, analysis.measurements
     conflict = size_conflict(analysis.shapes)
     if (scaled or conflict) and has_size:  # Their own lengths and areas then say nothing.

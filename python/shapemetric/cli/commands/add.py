@@ -4,7 +4,7 @@ import argparse
 
 from shapemetric.cli.catalogue import add_index_argument, change_index
 from shapemetric.cli.flags import Subparsers, add_jobs_option, add_scheduler_option
-from shapemetric.cli.inputs import add_input_options, read_queries
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_queries
 
 
 def register(subparsers: Subparsers) -> None:
@@ -14,7 +14,7 @@ def register(subparsers: Subparsers) -> None:
         description="Append shapes to an index, reading them as its own shapes were read.",
     )
     add_index_argument(parser)
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
+    add_inputs(parser)
     add_scheduler_option(parser)
     add_jobs_option(parser)
     add_input_options(parser)

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from shapemetric.cli.flags import Subparsers, add_jobs_option, show_progress
-from shapemetric.cli.inputs import add_input_options, read_queries
-from shapemetric.cli.output import write_columns
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_queries
+from shapemetric.cli.output import add_table_option, write_columns
 from shapemetric.cli.sliders import slide_for
 
 
@@ -18,13 +18,13 @@ def register(subparsers: Subparsers) -> None:
         "probability; and its typicality. A shape that is like no class is 'unknown'.",
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help="written by `shapemetric learn`")
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
-    parser.add_argument("-o", "--output", metavar="CSV", help="default: standard output")
+    add_inputs(parser)
+    add_table_option(parser)
     parser.add_argument(
         "--least-typicality",
         type=float,
         metavar="P",
-        help="a shape that is less typical is unknown; 0 gives every shape a class (0.025)",
+        help="a less typical shape is unknown; 0 gives every shape a class (default: 0.025)",
     )
     add_jobs_option(parser)
     add_input_options(parser)

@@ -14,7 +14,9 @@ def register(subparsers: Subparsers) -> None:
     )
     add_index_argument(parser)
     parser.add_argument(
-        "--refit", action="store_true", help="also choose new references from the stored shapes"
+        "--refit",
+        action="store_true",
+        help="also fit the index anew, which helps after adding shapes of a new sort",
     )
     add_jobs_option(parser)
     parser.set_defaults(run=run)

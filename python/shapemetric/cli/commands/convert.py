@@ -6,14 +6,18 @@ from pathlib import Path
 
 from shapemetric.cli.destinations import SHAPE_FORMATS
 from shapemetric.cli.flags import Subparsers
-from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_inputs
 from shapemetric.cli.output import is_standard_output
 
 
 def register(subparsers: Subparsers) -> None:
-    summary = "write shapes as TPS, CSV, npz or GeoJSON"
-    parser = subparsers.add_parser("convert", help=summary, description=summary)
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
+    parser = subparsers.add_parser(
+        "convert",
+        help="write shapes as TPS, CSV, npz or GeoJSON",
+        description="Write the shapes, with their names, labels and metadata, in the format that "
+        "the output's suffix names.",
+    )
+    add_inputs(parser)
     parser.add_argument(
         "-o",
         "--output",

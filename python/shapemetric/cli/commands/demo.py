@@ -1,4 +1,4 @@
-"""``shapemetric demo``: both methods at work, with nothing to download."""
+"""``shapemetric demo``: search and metric learning at work, with nothing to download."""
 
 import argparse
 import time
@@ -13,14 +13,16 @@ from shapemetric.metrics.region import RegionMetric
 _LETTERS = "ABCEFGHJKMPQRSTUVWXYZabdefghkmrty23456789"
 _QUERIES = 80
 _HITS = 10
+# The landmarks of a made-up wing. The first six go round its edge.
+_WING = np.c_[[0, 6, 9, 10, 8.5, 5, 5.5, 5.2, 2.5], [0, 2.2, 1.6, 0, -1.8, -2.6, -0.2, -1.3, 0.2]]
 
 
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "demo",
         help="search letter outlines, and learn a landmark metric",
-        description="Index letter outlines from matplotlib's fonts, compare searching it with the "
-        "exact scan, and learn a metric for a phantom of four landmarks.",
+        description="Index letter outlines from matplotlib's fonts, and compare the index with an "
+        "exact scan. Then learn which landmarks tell two made-up classes apart.",
     )
     parser.add_argument(
         "-o",
@@ -29,7 +31,7 @@ def register(subparsers: Subparsers) -> None:
         type=Path,
         default=Path("shapemetric-demo"),
         metavar="DIR",
-        help="the folder for the pictures and the index (shapemetric-demo)",
+        help="the folder for the pictures and the index (default: shapemetric-demo)",
     )
     add_jobs_option(parser)
     parser.set_defaults(run=run)
@@ -41,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"{folder} is not a folder")
     folder.mkdir(parents=True, exist_ok=True)
     _search_letters(folder, arguments.jobs)
-    _learn_phantom(folder, arguments.jobs)
+    learn_landmarks(folder / "phantom.png", arguments.jobs)
     print(f"\nSaved hits.png, phantom.png, letters.index and queries.npz in {folder}. Try:")
     print(f"  shapemetric search {folder / 'letters.index'} {folder / 'queries.npz'} -k 3")
 
@@ -73,7 +75,7 @@ def _search_letters(folder: Path, n_jobs: int | None) -> None:
     scanned = time.perf_counter()
 
     print(f"Indexed in {fitted - started:.1f} s. The queries are {_QUERIES} others, rotated.\n")
-    print(f"{'':12}{'top-1 accuracy':>16}{f'of the exact top {_HITS}':>22}{'time per query':>17}")
+    print(f"{'':12}{'right letter':>16}{f'top {_HITS} found':>16}{'time per query':>17}")
     limits = np.sort(exact, axis=1)[:, _HITS - 1 : _HITS]
     for name, hits, seconds in (
         ("exact scan", np.argsort(exact, axis=1, kind="stable")[:, :_HITS], scanned - searched),
@@ -81,7 +83,7 @@ def _search_letters(folder: Path, n_jobs: int | None) -> None:
     ):
         accuracy = np.mean(np.asarray(collection.labels)[hits[:, 0]] == queries.labels)
         recall = np.mean(np.take_along_axis(exact, hits, axis=1) <= limits)
-        print(f"{name:12}{accuracy:16.1%}{recall:22.1%}{1000 * seconds / _QUERIES:14.1f} ms")
+        print(f"{name:12}{accuracy:16.1%}{recall:16.1%}{1000 * seconds / _QUERIES:14.1f} ms")
     speedup = (scanned - searched) / (searched - fitted)
     print(f"\nThe index is {speedup:.1f} times as fast, and gains as collections grow.", flush=True)
 
@@ -91,7 +93,8 @@ def _search_letters(folder: Path, n_jobs: int | None) -> None:
     write(folder / "queries.npz", queries[:5])
 
 
-def _learn_phantom(folder: Path, n_jobs: int | None) -> None:
+def learn_landmarks(picture: Path, n_jobs: int | None = None) -> None:
+    """Show what learned weights gain on the phantom, and that they find a wing's one difference."""
     from matplotlib import pyplot
 
     from shapemetric import datasets, plot
@@ -101,20 +104,29 @@ def _learn_phantom(folder: Path, n_jobs: int | None) -> None:
 
     training = datasets.make_phantom(15, random_state=0)
     test = datasets.make_phantom(500, random_state=1)
-    learner = ProcrustesMetricLearner(n_jobs=n_jobs).fit(training, training.labels)
-    print("\nLandmarks: a phantom of two classes, in which landmark 2 of 4 is only noise")
+    learner = ProcrustesMetricLearner(n_jobs=n_jobs).fit(training)
+    print("\nLandmarks: noisy squares and rectangles (the phantom), whose corner 2 is only noise")
     print(f"Nearest-neighbour accuracy, from {len(training)} shapes on {len(test)} others:")
     for name, metric in ("Procrustes", ProcrustesMetric()), ("learned metric", learner.metric_):
-        classifier = ShapeClassifier(metric, n_jobs=n_jobs).fit(training, training.labels)
+        classifier = ShapeClassifier(metric, n_jobs=n_jobs).fit(training)
         print(f"  {name:16}{classifier.score(test, test.labels):.1%}")
-    print("Importance of each landmark:", ", ".join(f"{v:.2f}" for v in learner.importance_))
 
-    shown = test[::5]
-    _, axes = pyplot.subplots(1, 3, figsize=(13, 4.2), layout="constrained")
-    plot.landmarks(shown, shown.labels, ax=axes[0]).set_title("The phantom")
-    plot.transformed_landmark(learner, shown, shown.labels, ax=axes[1])
-    axes[1].set_title("The combination that weighs most")
-    edges = [(0, 1), (1, 2), (2, 3), (3, 0)]
-    plot.importance(learner, links=edges, view="original", ax=axes[2])
-    axes[2].set_title("Learned importance", y=1.06)  # above the note on shuffled labels
-    save_picture(axes[0], folder / "phantom.png")
+    figure, axes = pyplot.subplot_mosaic("abc", figsize=(13, 4), width_ratios=[1, 0.8, 1.4])
+    figure.set_layout_engine("constrained")
+    plot.landmarks(test[::5], ax=axes["a"]).set_title("The phantom: corner 2 is only noise")
+    plot.transformed_landmark(learner, test[::5], ax=axes["b"])
+    axes["b"].set_title("The combination that weighs most")
+
+    # Shuffled labels get as much weight to hand out as real ones. So a landmark outdoes them only
+    # if it holds most of the difference, as here, and none of the phantom's corners does.
+    wings = _WING + np.random.default_rng(0).normal(0, 0.07, (80, *_WING.shape))
+    wings[40:, 6, 0] += 0.3
+    learner.fit(wings, np.arange(80) // 40)
+    print("\nWings of two species, which differ at landmark 7 alone")
+    print("  landmark             ", *(f"{k + 1:4}" for k in range(len(_WING))))
+    print("  importance           ", *(f"{value:4.1f}" for value in learner.importance_))
+    if (shuffled := learner.shuffled_importance_) is not None:
+        print("  most by random labels", *(f"{value:4.1f}" for value in shuffled.max(axis=0)))
+    plot.importance(learner, links=[(k, (k + 1) % 6) for k in range(6)], ax=axes["c"])
+    axes["c"].set_title("Wings that differ at landmark 7 alone", y=1.08)
+    save_picture(axes["c"], picture)

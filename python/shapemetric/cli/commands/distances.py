@@ -15,7 +15,7 @@ from shapemetric.cli.flags import (
     metric_from,
     show_progress,
 )
-from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_inputs
 from shapemetric.cli.output import is_standard_output, write_csv
 from shapemetric.support.arrays import FloatArray
 from shapemetric.support.notices import notify
@@ -32,7 +32,7 @@ def register(subparsers: Subparsers) -> None:
         description="Write the distances between all pairs of shapes. If a run with -o is "
         "interrupted, the same command resumes it from the folder FILE.partial.",
     )
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
+    add_inputs(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -71,7 +71,8 @@ def run(arguments: argparse.Namespace) -> None:
     rows = read_inputs(arguments.inputs, arguments)
     against = read_inputs(arguments.against, arguments) if arguments.against else None
     columns = rows if against is None else against
-    metric = metric_from(arguments, rows)
+    # Holes count if either side has them, so that swapping the two changes no distance.
+    metric = metric_from(arguments, columns if any(columns.rings) else rows)
     job = MatrixJob(
         metric, rows, against, incomparable="inf", n_jobs=arguments.jobs, progress=show_progress()
     )

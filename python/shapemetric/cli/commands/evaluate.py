@@ -4,14 +4,15 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from shapemetric.cli.flags import Subparsers, show_progress
+from shapemetric.cli.flags import Subparsers, add_seed_option
 from shapemetric.cli.labelled import (
     METHODS,
     METHODS_HELP,
     add_labelled_options,
+    classifier_options,
     read_labelled,
 )
-from shapemetric.cli.output import write_columns
+from shapemetric.cli.output import add_table_option, write_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,22 +26,28 @@ def register(subparsers: Subparsers) -> None:
         "each true class, counting how its shapes were classified. Two baselines stand beside the "
         "methods: the largest class, and the ordinary measurements alone.",
     )
-    parser.add_argument("-o", "--output", metavar="CSV", help="default: standard output")
+    add_table_option(parser)
     parser.add_argument(
         "--method",
         action="append",
         choices=METHODS,
         help=f"{METHODS_HELP} (repeat it for several; default: all that apply)",
     )
-    parser.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
+    parser.add_argument(
+        "--folds",
+        type=int,
+        default=5,
+        metavar="N",
+        help="how many parts are held out in turn (default: 5)",
+    )
     parser.add_argument(
         "--space",
         choices=["exact", "embedding"],
         default="exact",
-        help="compare shapes by the metric, or by their embedding, which is quicker (exact)",
+        help="compare by the metric, or by an embedding, which is quicker (default: exact)",
     )
     parser.add_argument("--max-shapes", type=int, metavar="N", help="use only N, drawn at random")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the folds (0)")
+    add_seed_option(parser, "folds")
     add_labelled_options(parser)
     parser.set_defaults(run=run)
 
@@ -53,16 +60,11 @@ def run(arguments: argparse.Namespace) -> None:
         metric,
         shapes,
         methods=arguments.method,
-        units=arguments.units,
         space=arguments.space,
         max_shapes=arguments.max_shapes,
         folds=arguments.folds,
         random_state=arguments.seed,
-        n_neighbors=arguments.neighbors,
-        regularization=arguments.regularization,
-        use_size=arguments.use_size,
-        n_jobs=arguments.jobs,
-        progress=show_progress(),
+        **classifier_options(arguments),
     )
     write_columns(table.round(4), arguments.output)
     summary, units = _summary(table.drop_duplicates("method")), table.attrs["units"]

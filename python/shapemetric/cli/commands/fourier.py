@@ -3,8 +3,8 @@
 import argparse
 
 from shapemetric.cli.flags import Subparsers, add_jobs_option, show_progress
-from shapemetric.cli.inputs import add_input_options, read_inputs
-from shapemetric.cli.output import write_columns
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_inputs
+from shapemetric.cli.output import add_table_option, write_columns
 from shapemetric.metrics.fourier import FourierMetric
 from shapemetric.shapes.columns import side_by_side
 
@@ -16,14 +16,19 @@ def register(subparsers: Subparsers) -> None:
         description="Print each outline's name and metadata, and its coefficients a, b, c and d "
         "for each harmonic, laid over the mean outline.",
     )
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
-    parser.add_argument("-o", "--output", metavar="CSV", help="default: standard output")
-    parser.add_argument("--harmonics", type=int, default=32, metavar="N", help="how many (32)")
+    add_inputs(parser)
+    add_table_option(parser)
+    parser.add_argument(
+        "--harmonics", type=int, default=32, metavar="N", help="how many (default: 32)"
+    )
     parser.add_argument(
         "--power", action="store_true", help="print each harmonic's share of the power instead"
     )
     parser.add_argument(
-        "--no-rotation", dest="rotation", action="store_false", help="keep the orientation"
+        "--no-rotation",
+        dest="rotation",
+        action="store_false",
+        help="a turned outline is another shape",
     )
     parser.add_argument(
         "--align-as", choices=["momocs"], help="normalise each outline by its own first ellipse"

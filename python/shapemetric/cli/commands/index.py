@@ -10,10 +10,11 @@ from shapemetric.cli.flags import (
     add_jobs_option,
     add_metric_options,
     add_scheduler_option,
+    add_seed_option,
     metric_from,
     show_progress,
 )
-from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_inputs
 
 # This many shapes are held in memory beside the index.
 _BATCH = 10_000
@@ -26,17 +27,23 @@ def register(subparsers: Subparsers) -> None:
         description="Save the shapes, with their names, labels and metadata, as an index for "
         "`shapemetric search`.",
     )
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders of shapes")
+    add_inputs(parser)
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="INDEX", help="the file to write"
     )
-    group = parser.add_argument_group("embedding")
+    group = parser.add_argument_group("the embedding, whose coordinates pick a search's candidates")
     group.add_argument(
-        "--references", type=int, default=128, metavar="N", help="shapes to compare with (128)"
+        "--references",
+        type=int,
+        default=128,
+        metavar="N",
+        help="how many shapes each shape is compared with to get its coordinates (default: 128)",
     )
-    group.add_argument("--components", type=int, metavar="N", help="coordinates to keep (all)")
-    group.add_argument("--seed", type=int, default=0, metavar="N", help="picks the references (0)")
+    group.add_argument(
+        "--components", type=int, metavar="N", help="coordinates to keep (default: all)"
+    )
     group.add_argument("--rough", action="store_true", help="build faster, with poorer coordinates")
+    add_seed_option(parser, "choice of references")
     add_scheduler_option(parser)
     add_jobs_option(parser)
     add_metric_options(parser)

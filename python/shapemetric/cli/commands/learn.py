@@ -2,8 +2,14 @@
 
 import argparse
 
-from shapemetric.cli.flags import Subparsers, show_progress
-from shapemetric.cli.labelled import METHODS, METHODS_HELP, add_labelled_options, read_labelled
+from shapemetric.cli.flags import Subparsers
+from shapemetric.cli.labelled import (
+    METHODS,
+    METHODS_HELP,
+    add_labelled_options,
+    classifier_options,
+    read_labelled,
+)
 from shapemetric.cli.output import write_columns
 from shapemetric.metrics.base import Metric
 
@@ -24,7 +30,7 @@ def register(subparsers: Subparsers) -> None:
         "--use-size, and one that takes -k or --regularization if that is given)",
     )
     add_labelled_options(parser)
-    parser.set_defaults(run=run, default_of=parser.get_default, writes=())
+    parser.set_defaults(run=run, writes=())
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -33,16 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
     from shapemetric.estimators.methods import make_classifier
 
     shapes, metric = read_labelled(arguments, [arguments.method] if arguments.method else [])
-    model = make_classifier(
-        arguments.method or _default_method(arguments, metric),
-        metric,
-        n_neighbors=arguments.neighbors,
-        regularization=arguments.regularization,
-        use_size=arguments.use_size,
-        units=arguments.units,
-        n_jobs=arguments.jobs,
-        progress=show_progress(),
-    )
+    method = arguments.method or _default_method(arguments, metric)
+    model = make_classifier(method, metric, **classifier_options(arguments))
     learner = model.fit(shapes).learner_
     # Read before saving, so that the file holds the shuffles too.
     shuffled = None if learner is None else learner.shuffled_importance_
@@ -60,9 +58,6 @@ def _default_method(arguments: argparse.Namespace, metric: Metric) -> str:
     landmarks = metric.kind == "landmarks"
     if arguments.use_size:
         return "kernel"
-    if any(
-        getattr(arguments, name) != arguments.default_of(name)
-        for name in ("neighbors", "regularization")
-    ):
+    if arguments.neighbors is not None or arguments.regularization is not None:
         return "learned" if landmarks else "neighbors"
     return "cva" if landmarks else "kernel"

@@ -9,10 +9,11 @@ from shapemetric.cli.flags import (
     Subparsers,
     add_jobs_option,
     add_metric_options,
+    add_seed_option,
     metric_from,
     show_progress,
 )
-from shapemetric.cli.inputs import add_input_options, read_inputs
+from shapemetric.cli.inputs import add_input_options, add_inputs, read_inputs
 from shapemetric.cli.output import write_columns
 from shapemetric.shapes.columns import find_column
 
@@ -27,25 +28,26 @@ def register(subparsers: Subparsers) -> None:
         "measure",
         help="measure each shape, and score or cluster them",
         description="Print one row per shape: its source, object number, position and metadata; "
-        "its area, perimeter, circularity, solidity and elongation, in the image's units; and on "
-        "request its scores, its cluster and how unusual it is.",
+        "its area, perimeter, circularity, solidity and elongation, in the image's units (for "
+        "landmarks, the centroid size); and on request its scores, its cluster and how "
+        "unusual it is.",
     )
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files or folders")
+    add_inputs(parser)
     parser.add_argument(
         "-o",
         "--output",
         metavar="TABLE",
         help="CSV, or .geojson for QuPath (default: standard output)",
     )
-    for flag, usual, what in ("--scores", 5, "principal scores"), ("--clusters", 5, "clusters"):
+    for flag, what in ("--scores", "principal components"), ("--clusters", "clusters"):
         parser.add_argument(
             flag,
             type=int,
             nargs="?",
-            const=usual,
+            const=5,
             default=0,
             metavar="N",
-            help=f"add N {what} of shape ({usual} if N is left out)",
+            help=f"add N {what} of shape (5 if N is left out)",
         )
     parser.add_argument("--unusual", action="store_true", help="add how unusual each shape is")
     parser.add_argument(
@@ -58,7 +60,7 @@ def register(subparsers: Subparsers) -> None:
         metavar="COLUMN",
         help="with --shares, the replicates, such as wells: print each, and average over them",
     )
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the clusters (0)")
+    add_seed_option(parser, "clusters")
     add_jobs_option(parser)
     add_metric_options(parser)
     add_input_options(parser)

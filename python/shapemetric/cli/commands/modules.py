@@ -8,10 +8,9 @@ from shapemetric.cli.anatomy import (
     add_modules_option,
     add_test_command,
     chosen_test_options,
-    read_modules,
 )
 from shapemetric.cli.coordinates import add_coordinate_options, read_coordinates
-from shapemetric.cli.flags import Subparsers
+from shapemetric.cli.flags import Subparsers, add_tree_options, tree_from
 from shapemetric.support.notices import notify
 
 if TYPE_CHECKING:
@@ -24,14 +23,12 @@ def register(subparsers: Subparsers) -> None:
         "modules",
         _table,
         help="test the modularity and integration of parts",
-        description="Write one table: the covariance ratio of the modules, their r-PLS and, if "
-        "there are more than two, that of each pair.",
+        description="Test whether a shape's parts vary independently (modularity: the covariance "
+        "ratio cr) and whether they vary together (integration: the correlation r, also for each "
+        "pair of several parts). With --tree, only integration is tested.",
     )
-    add = parser.add_argument
     add_modules_option(parser, required=True)
-    add("--tree", metavar="NEWICK", help="allow for the species' phylogeny, in integration alone")
-    add("--tree-lambda", type=float, metavar="X", help="Pagel's lambda, from 0 to 1 (estimated)")
-    add("--tips", metavar="COLUMN", help="the column that names each shape's tip")
+    add_tree_options(parser)
     add_coordinate_options(parser, momocs=False)
     parser.set_defaults(needs_mean=True)
 
@@ -39,14 +36,14 @@ def register(subparsers: Subparsers) -> None:
 def _table(arguments: argparse.Namespace) -> "pd.DataFrame":
     import pandas as pd
 
+    from shapemetric.cli.module_files import read_modules
     from shapemetric.statistics.covariation import modularity
     from shapemetric.statistics.modules import integration
-    from shapemetric.statistics.trees import tree_text
 
+    tree = tree_from(arguments)
     shapes, metric = read_coordinates(arguments)
     modules = read_modules(arguments.modules, shapes, arguments.encoding)
     options, tables = chosen_test_options(arguments), {}
-    tree = arguments.tree and tree_text(arguments.tree, arguments.encoding)
     if tree:
         notify("modularity cannot allow for a tree, so only integration is tested")
     else:

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapemetric.cli.coordinates import add_coordinate_options, read_coordinates
 from shapemetric.cli.flags import Subparsers, show_progress
-from shapemetric.cli.output import write_columns
+from shapemetric.cli.output import add_table_option, write_columns
 from shapemetric.shapes.columns import side_by_side
 
 
@@ -18,8 +18,8 @@ def register(subparsers: Subparsers) -> None:
         "the shares.",
     )
     add = parser.add_argument
-    add("-o", "--output", metavar="TABLE", help="default: standard output")
-    add("--scores", action="store_true", help="print each shape's columns and scores instead")
+    add_table_option(parser)
+    add("--scores", action="store_true", help="print each shape's metadata and scores instead")
     add_coordinate_options(parser)
     parser.set_defaults(run=run, needs_mean=True)
 

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 from shapemetric.cli.anatomy import (
     add_modules_option,
     add_side_options,
-    read_modules,
     symmetry_from,
 )
-from shapemetric.cli.flags import Subparsers, show_progress, units_option
-from shapemetric.cli.incomplete import refuse_incomplete
+from shapemetric.cli.flags import (
+    UNITS_HELP,
+    Subparsers,
+    add_tree_options,
+    show_progress,
+    tree_from,
+    units_option,
+)
+from shapemetric.cli.inputs import flag_of
 from shapemetric.cli.output import is_standard_output
 from shapemetric.cli.sliders import add_study_options, read_and_slide, reduce_study
 from shapemetric.shapes import Shapes
@@ -47,17 +53,21 @@ def register(subparsers: Subparsers) -> None:
         action="append",
         type=units_option,
         metavar="COLUMN",
-        help="the true replicates, such as wells, to shuffle and hold out whole; or none (auto)",
+        help=UNITS_HELP,
     )
     add("--control", metavar="LEVEL", help="compare each other level with this one")
-    add("--clusters", type=int, metavar="N", help="of similar shapes (5 of 50 or more curves)")
+    add(
+        "--clusters",
+        type=int,
+        metavar="N",
+        help="how many to find (default: 5, if there are 50 curves)",
+    )
     add("--links", type=Path, metavar="TABLE", help="rows of two landmarks to join in pictures")
-    add("--tree", metavar="NEWICK", help="allow for the species' phylogeny, and test its signal")
-    add("--tips", metavar="COLUMN", help="the column that names each shape's tip")
+    add_tree_options(parser, with_lambda=False)
     add_modules_option(parser)
     add_side_options(parser)
     add("--figures", metavar="FOLDER", help="also save each figure as a file in this folder")
-    add("--figure-format", choices=["pdf", "svg"], help="of those files (pdf)")
+    add("--figure-format", choices=["pdf", "svg"], help="the format of --figures (default: pdf)")
     add_study_options(parser)
     parser.set_defaults(
         run=run, default_of=parser.get_default, needs_mean=True, writes=(".html", ".htm")
@@ -107,14 +117,12 @@ def _read_analysis(arguments: argparse.Namespace) -> "Analysis":
 
     matplotlib.use("agg")
     from shapemetric.cli.landmark_files import read_landmark_table
+    from shapemetric.cli.module_files import read_modules
     from shapemetric.report.analysis import SEED, Analysis
     from shapemetric.report.images import Figures
-    from shapemetric.statistics.trees import tree_text
 
-    if arguments.tips and not arguments.tree:
-        raise ValueError("--tips needs --tree")
+    tree = tree_from(arguments)
     shapes, metric = read_and_slide(arguments)
-    refuse_incomplete(shapes, metric)
     symmetry = None
     if arguments.pairs or arguments.sides or arguments.individuals or arguments.error_level:
         symmetry = symmetry_from(
@@ -139,7 +147,7 @@ def _read_analysis(arguments: argparse.Namespace) -> "Analysis":
         units=units.pop(),
         control=arguments.control,
         n_clusters=arguments.clusters,
-        tree=arguments.tree and tree_text(arguments.tree, arguments.encoding),
+        tree=tree,
         tips=arguments.tips,
         drop_incomplete=bool(arguments.drop_incomplete),
         modules=arguments.modules and read_modules(arguments.modules, shapes, arguments.encoding),
@@ -156,7 +164,7 @@ def _make_page(
     from shapemetric.report.page import render
 
     flags = {
-        name: value
+        flag_of(name): value
         for name, value in vars(arguments).items()
         if name not in _UNLISTED and value != arguments.default_of(name)
     }

@@ -11,7 +11,7 @@ from shapemetric.cli.catalogue import add_index_argument, open_index
 from shapemetric.cli.destinations import check_picture
 from shapemetric.cli.flags import Subparsers, add_jobs_option
 from shapemetric.cli.inputs import add_input_options, read_queries
-from shapemetric.cli.output import save_picture, write_columns
+from shapemetric.cli.output import add_table_option, save_picture, write_columns
 from shapemetric.shapes.columns import free_name, side_by_side
 from shapemetric.support.arrays import FloatArray, IntArray, as_integer
 from shapemetric.support.notices import notify
@@ -44,7 +44,7 @@ def register(subparsers: Subparsers) -> None:
         metavar="NAME",
         help="a stored shape to use as a query instead; may be repeated",
     )
-    parser.add_argument("-k", type=int, help="hits per query (10, or all with --within)")
+    parser.add_argument("-k", type=int, help="hits per query (default: 10, or all with --within)")
     parser.add_argument(
         "--within", type=float, metavar="DISTANCE", help="only hits at most this far away"
     )
@@ -64,24 +64,31 @@ def register(subparsers: Subparsers) -> None:
     )
     parser.add_argument(
         "--rerank",
-        type=count_or_auto,
+        type=_count_or_auto,
         default="auto",
         metavar="N",
-        help="candidates to compare exactly (auto); 0 gives the embedding's distances, "
-        "which are lower than the metric's",
+        help="how many candidates get the exact distance (default: auto); 0 gives estimates",
     )
     parser.add_argument(
         "--diffusion", action="store_true", help="rank by diffusion along chains of similar shapes"
     )
-    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw each query beside its hits")
-    parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="default: standard output")
+    parser.add_argument(
+        "--plot",
+        type=Path,
+        metavar="FILE",
+        help="draw each query beside its hits: .png, .svg or .pdf",
+    )
+    add_table_option(parser)
     add_jobs_option(parser)
     add_input_options(parser)
     parser.set_defaults(run=run)
 
 
-def count_or_auto(text: str) -> int | Literal["auto"]:
-    return "auto" if text.lower() == "auto" else int(text)
+def _count_or_auto(text: str) -> int | Literal["auto"]:
+    try:
+        return "auto" if text.lower() == "auto" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected auto or a number, not '{text}'") from None
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -27,13 +27,11 @@ def register(subparsers: Subparsers) -> None:
         "--individuals for two structures.",
     )
     add_side_options(parser)
-    add_study_options(parser)
+    add_study_options(parser, reduces=False)
     parser.set_defaults(needs_mean=True)
 
 
 def _table(arguments: argparse.Namespace) -> "pd.DataFrame":
-    if arguments.mean_by:
-        raise ValueError("symmetry takes each measurement on its own, and so no --mean-by")
     shapes, metric = read_and_slide(arguments)
     result = symmetry_from(arguments, metric, shapes, **chosen_test_options(arguments))
     return result.table.assign(space=result.space).reset_index()

@@ -4,8 +4,16 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from shapemetric.cli.coordinates import add_coordinate_options, read_coordinates
-from shapemetric.cli.flags import Subparsers, show_progress, units_option
-from shapemetric.cli.output import write_columns
+from shapemetric.cli.flags import (
+    UNITS_HELP,
+    Subparsers,
+    add_shuffle_options,
+    add_tree_options,
+    show_progress,
+    tree_from,
+    units_option,
+)
+from shapemetric.cli.output import add_table_option, write_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,26 +30,40 @@ def register(subparsers: Subparsers) -> None:
         "then one for each comparison of groups. Its last columns say which choices were made.",
     )
     add = parser.add_argument
-    add("--formula", help="such as 'log_size + species * site', or 'area ~ drug'")
-    add("-o", "--output", metavar="TABLE", help="default: standard output")
+    add(
+        "--formula",
+        help="the columns that may explain shape, such as 'log_size + species * site'; "
+        "'area ~ drug' tests a measurement in place of shape",
+    )
+    add_table_option(parser)
     add(
         "--units",
         type=units_option,
         default="auto",
         metavar="COLUMN",
-        help="the true replicates, such as wells, which are shuffled whole; or none (auto)",
+        help=UNITS_HELP,
     )
     add("--equal-spread", action="store_true", help="assume that all groups and units vary equally")
     add("--pairwise", metavar="FACTOR", help="compare its levels; a:b compares combinations")
     add("--control", metavar="LEVEL", help="compare each other level with this one")
     add("--disparity", metavar="FACTOR", help="compare how much its levels vary about the model")
     add("--manova", metavar="FACTOR", help="compare its levels by a MANOVA of principal components")
-    add("--components", type=int, metavar="N", help="of --manova (those that hold 99%%)")
-    add("--tree", metavar="NEWICK", help="allow for the species' phylogeny")
-    add("--tree-lambda", type=float, metavar="X", help="Pagel's lambda, from 0 to 1 (estimated)")
-    add("--tips", metavar="COLUMN", help="the column that names each shape's tip")
+    add(
+        "--components",
+        type=int,
+        metavar="N",
+        help="how many --manova tests (default: those that hold 99%% of the variance)",
+    )
+    add_tree_options(parser)
     add("--signal", action="store_true", help="test the phylogenetic signal of shape on --tree")
-    add("--ss-type", type=int, choices=[1, 2, 3], default=2, help="of the sums of squares (2)")
+    add(
+        "--ss-type",
+        type=int,
+        choices=[1, 2, 3],
+        default=2,
+        help="test each term after the earlier ones (1), after all that do not contain it (2, the "
+        "default), or after all others (3)",
+    )
     add(
         "--error",
         action="append",
@@ -52,10 +74,10 @@ def register(subparsers: Subparsers) -> None:
         "--space",
         choices=["auto", "tangent", "embedding"],
         default="auto",
-        help="to test in (auto)",
+        help="how shapes become vectors: in the tangent space at their mean, or by an embedding of "
+        "their distances (default: auto, the first unless it would distort or be slow)",
     )
-    add("--permutations", type=int, default=999, metavar="N", help="shuffles (999)")
-    add("--seed", type=int, default=0, help="of the shuffles (0)")
+    add_shuffle_options(parser)
     add_coordinate_options(parser)
     parser.set_defaults(run=run)
 
@@ -64,17 +86,21 @@ def run(arguments: argparse.Namespace) -> None:
     import pandas as pd
 
     from shapemetric.statistics.phylogeny import phylogenetic_signal
-    from shapemetric.statistics.trees import tree_text
     from shapemetric.statistics.vectors import Sample
 
     if not (arguments.formula or arguments.disparity or arguments.signal or arguments.manova):
         raise ValueError("say what to test, with --formula, --disparity, --manova or --signal")
     if arguments.components is not None and not arguments.manova:
         raise ValueError("--components needs --manova")
-    if not arguments.tree and (
-        arguments.signal or arguments.tips or arguments.tree_lambda is not None
+    if not (arguments.formula or arguments.disparity) and (
+        arguments.pairwise or arguments.error or arguments.control is not None
     ):
-        raise ValueError("--signal, --tips and --tree-lambda need --tree")
+        raise ValueError("--pairwise, --control and --error need --formula")
+    tree = tree_from(arguments)
+    if arguments.signal and not tree:
+        raise ValueError("--signal needs --tree")
+    if arguments.manova and tree:
+        raise ValueError("--manova cannot allow for a tree: use --formula")
     errors = [text.partition("=") for text in arguments.error or []]
     if not all(term and other for term, _, other in errors):
         raise ValueError("--error takes TERM=OTHER, such as treatment=treatment:family")
@@ -82,7 +108,7 @@ def run(arguments: argparse.Namespace) -> None:
     shapes, metric = read_coordinates(arguments)
     sample = Sample.of(metric, shapes, arguments.jobs, show_progress())
     shared = {
-        "tree": arguments.tree and tree_text(arguments.tree, arguments.encoding),
+        "tree": tree,
         "tips": arguments.tips,
         "drop_incomplete": bool(arguments.drop_incomplete),
         "space": arguments.space,
@@ -125,8 +151,6 @@ def _fit(arguments: argparse.Namespace, sample: "Sample", **options: Any) -> "Li
 def _manova_row(arguments: argparse.Namespace, sample: "Sample") -> "pd.DataFrame":
     from shapemetric.statistics.manova import manova
 
-    if arguments.tree:
-        raise ValueError("--manova cannot allow for a tree: use --formula")
     return manova(
         sample.metric,
         sample,
