@@ -96,9 +96,9 @@ def overview(learner):
     plot.geodesic(ELASTIC, letters[20], letters[40], 7, ax=path)
     plot.geodesic(ELASTIC, *datasets.make_letters("EF")[::20], 7, ax=second_path)
     edge = [(i, (i + 1) % 6) for i in range(6)]
-    plot.importance(learner, links=[*edge, (6, 7)], ax=weights)
+    plot.importance(learner, links=edge, numbers=False, ax=weights)
     weights.set_title("", loc="right")
-    weights.text(0.5, -0.04, "red: what shuffled labels reach", transform=weights.transAxes, **NOTE)
+    weights.text(0.5, -0.04, "rings: what shuffled labels reach", transform=weights.transAxes, **NOTE)
     panels = [
         (search, "Search outlines"),
         (match, "Match them point by point"),

@@ -115,7 +115,7 @@ def learn_landmarks(picture: Path, n_jobs: int | None = None) -> None:
     figure.set_layout_engine("constrained")
     plot.landmarks(test[::5], ax=axes["a"]).set_title("The phantom: corner 2 is only noise")
     plot.transformed_landmark(learner, test[::5], ax=axes["b"])
-    axes["b"].set_title("The combination that weighs most")
+    axes["b"].set_title("Its corners' most weighted combination")
 
     # Shuffled labels get as much weight to hand out as real ones. So a landmark outdoes them only
     # if it holds most of the difference, as here, and none of the phantom's corners does.
@@ -127,6 +127,7 @@ def learn_landmarks(picture: Path, n_jobs: int | None = None) -> None:
     print("  importance           ", *(f"{value:4.1f}" for value in learner.importance_))
     if (shuffled := learner.shuffled_importance_) is not None:
         print("  most by random labels", *(f"{value:4.1f}" for value in shuffled.max(axis=0)))
+    print("Only a difference that lies mostly in one landmark stands out so clearly.")
     plot.importance(learner, links=[(k, (k + 1) % 6) for k in range(6)], ax=axes["c"])
     axes["c"].set_title("Wings that differ at landmark 7 alone", y=1.08)
     save_picture(axes["c"], picture)
