@@ -98,7 +98,9 @@ def overview(learner):
     edge = [(i, (i + 1) % 6) for i in range(6)]
     plot.importance(learner, links=edge, numbers=False, ax=weights)
     weights.set_title("", loc="right")
-    weights.text(0.5, -0.04, "rings: what shuffled labels reach", transform=weights.transAxes, **NOTE)
+    weights.text(
+        0.5, -0.04, "rings: what shuffled labels reach", transform=weights.transAxes, **NOTE
+    )
     panels = [
         (search, "Search outlines"),
         (match, "Match them point by point"),
