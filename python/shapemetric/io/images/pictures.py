@@ -29,11 +29,11 @@ class _Traced(NamedTuple):
     pieces: list[Piece]
     #: From 1.
     page: int
+    #: How many objects of its silhouette it was parted from unasked.
+    others: int
     object: int
     area: int
     on_edge: bool
-    #: How many objects of its silhouette it was parted from unasked.
-    others: int
 
 
 def read_image(path: Path, options: Options) -> tuple[Shapes, bool]:
@@ -83,7 +83,7 @@ def _outlines(
             objects, others = chosen_objects(source, pixels, every_object, options)
             columns = objects.numbers.tolist(), objects.areas.tolist(), objects.on_edge.tolist()
             rows = zip(objects.trace(source, options), *columns, strict=True)
-            found += [_Traced(pieces, page, *values, others) for pieces, *values in rows]
+            found += [_Traced(pieces, page, others, *values) for pieces, *values in rows]
         if is_volume and not every_object:
             found = [
                 found[row] for row in largest_row(source, [one.area for one in found], options)

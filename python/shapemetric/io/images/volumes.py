@@ -85,7 +85,8 @@ def _come_and_go(planes: Sequence[Pixels]) -> bool:
 
 def _likeness(a: Pixels, b: Pixels) -> float:
     """The share of two pages' objects on which their numbers agree."""
-    return np.count_nonzero((a == b) & (a > 0)) / max(np.count_nonzero((a > 0) | (b > 0)), 1)
+    either = int(np.count_nonzero((a > 0) | (b > 0)))
+    return int(np.count_nonzero((a == b) & (a > 0))) / max(either, 1)
 
 
 def _usual_overlap(planes: Sequence[Pixels]) -> float:
