@@ -1,6 +1,7 @@
 """Files that were measured in different units, or of which only some have a scale."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 from PIL import Image
@@ -31,7 +32,9 @@ def test_lengths_are_converted_to_the_first_unit(tmp_path, read_text):
         folder = sm.read(tmp_path)
     with pytest.warns(UserWarning, match="'um' were converted to 'mm'"):
         one_file = read_text("c.csv", "length_unit,x1,y1,x2,y2,x3,y3,x4,y4\n" + lines(rows))
-    for shapes in (folder, one_file):
+    with pytest.warns(UserWarning, match="'um' were converted to 'mm'"):
+        frame = sm.Shapes.from_dataframe(pd.read_csv(tmp_path / "c.csv"))
+    for shapes in (folder, one_file, frame):
         assert (shapes.unit, "length_unit" in shapes.metadata) == ("mm", False)
         np.testing.assert_allclose(shapes, KITES[: len(shapes)])
 

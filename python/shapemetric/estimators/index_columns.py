@@ -14,7 +14,7 @@ from shapemetric.shapes import identity_of
 from shapemetric.shapes.columns import Columns, as_text, find_column, side_by_side
 from shapemetric.shapes.gaps import as_cells, is_missing
 from shapemetric.shapes.labels import as_labels, labels_of, warn_if_continuous
-from shapemetric.shapes.origin import OTHER_PARTS
+from shapemetric.shapes.origin import OTHER_OBJECTS
 from shapemetric.support.arrays import Collection
 
 Metadata: TypeAlias = list[tuple[str, _core.search.Labels]]
@@ -27,7 +27,7 @@ _SOURCES = (
     "position_y",
     "pixel_width",
     "pixel_height",
-    OTHER_PARTS,
+    OTHER_OBJECTS,
 )
 #: Leads the stored name of a user's column that is called like one of ours.
 _ESCAPE = "metadata."

@@ -13,7 +13,7 @@ from shapemetric.support.notices import notify
 from shapemetric.support.wording import listing
 
 #: The source that counts the objects of a picture which a shape of it was read without.
-OTHER_PARTS = "other_parts"
+OTHER_OBJECTS = "other_objects"
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Origin:
         """Refuse one part of a picture, if this origin's shapes each hold all of theirs."""
         if (shapes := identity_of(X)) is None or self.reading.get("objects") != "together":
             return
-        counts = shapes.sources.get(OTHER_PARTS, ())
+        counts = shapes.sources.get(OTHER_OBJECTS, ())
         if names := [*compress(shapes.names, (count > 0 for count in counts))]:
             raise ValueError(
                 f"the fitted shapes have all their parts, but only one part of the picture was "

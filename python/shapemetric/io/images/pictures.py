@@ -21,7 +21,7 @@ from shapemetric.io.placing import place, place_in_stack, stretch
 from shapemetric.io.problems import check_image, notice, refusal
 from shapemetric.io.rings import Piece, join_pieces
 from shapemetric.shapes import Shapes
-from shapemetric.shapes.origin import OTHER_PARTS
+from shapemetric.shapes.origin import OTHER_OBJECTS
 from shapemetric.support.length_units import length_ratio
 
 
@@ -109,7 +109,7 @@ def _outlines(
     place(shapes, [one.object if every_object else 1 for one in traced], from_corner=False)
     place_in_stack(shapes, [page.place for page in pages])
     if any(one.others for one in traced):
-        shapes.sources[OTHER_PARTS] = np.array([one.others for one in traced])
+        shapes.sources[OTHER_OBJECTS] = np.array([one.others for one in traced])
     if options.scale is not False and pages:
         _apply_pixel_sizes(source, shapes, pages, options)
     return shapes
