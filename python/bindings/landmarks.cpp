@@ -11,12 +11,22 @@ void bind_procrustes(py::module_& module) {
   const py::class_<ProcrustesMetric, Metric, std::shared_ptr<ProcrustesMetric>> metric(
       module, "ProcrustesMetric");
 
-  module.def("find_mirrored", py::overload_cast<const Shapes&, const Execution&>(&find_mirrored),
-             ReleaseGil());
-  module.def("find_mirrored",
-             py::overload_cast<const Shapes&, const Shape&, const Execution&>(&find_mirrored),
-             ReleaseGil());
-  module.def("are_surely_mirrored", &are_surely_mirrored, ReleaseGil());
+  py::class_<Hand>(module, "Hand")
+      .def(py::init<Points, double, double>(), py::arg("form"), py::arg("reach") = Hand().reach,
+           py::arg("sure_thickness") = Hand().sure_thickness)
+      .def_readonly("form", &Hand::form)
+      .def_readonly("reach", &Hand::reach)
+      .def_readonly("sure_thickness", &Hand::sure_thickness);
+  py::class_<Mirrored>(module, "Mirrored")
+      .def_readonly("indices", &Mirrored::indices)
+      .def_readonly("sure", &Mirrored::sure);
+  module.def("hand_of", &hand_of, ReleaseGil());
+  module.def(
+      "check_hands",
+      [](const Shapes& shapes, const std::optional<Hand>& hand, const Execution& execution) {
+        return hand ? check_hands(shapes, *hand, execution) : check_hands(shapes, execution);
+      },
+      ReleaseGil());
   module.def("fingerprints_of", &fingerprints_of, ReleaseGil());
   module.def("match_fingerprints", &match_fingerprints, ReleaseGil());
 }

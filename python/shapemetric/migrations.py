@@ -134,11 +134,20 @@ def _estimator(state: State) -> State:
 def _classifier(state: State) -> State:
     if "_references" in state and not isinstance(state["_references"], _core.PreparedShapes):
         state["_references"] = _prepared_in_0_1(state["_references"], state["metric_"])
+    if (form := state.pop("_exemplar", None)) is not None:
+        state["origin_"] = _with_hand(state["origin_"], form)
     return state
 
 
 def _cva(state: State) -> State:
+    if "scalings_" in state and state["metric_"].kind == "landmarks":
+        state["origin_"] = _with_hand(state["origin_"], state["mean_"])
     return {"patterns_": None} | state if "scalings_" in state else state
+
+
+def _with_hand(origin: str, form: Any) -> str:
+    """Up to 0.2, a classifier knew its shapes' hand by one ``form``, which is enough to warn."""
+    return json.dumps({"hand": {"form": form.tolist()}} | json.loads(origin))
 
 
 def _modularity(state: State) -> State:
@@ -247,6 +256,10 @@ def upgrade_fields(kind: str, version: int, fields: State) -> State:
     """The fields of a file that holds a ``kind`` of model, as it would be saved today."""
     if version == 1:
         fields = _from_format_1(kind, fields)
+    if (form := fields.pop("_exemplar", None)) is not None:
+        fields["origin"] = _with_hand(fields["origin"], form)
+    if kind == "ShapeCVA" and fields["metric"].kind == "landmarks":
+        fields["origin"] = _with_hand(fields["origin"], fields["mean_"])
     # Version 0.2 had a way of its own to store each part of a kernel classifier.
     if machine := _take_part(fields, "machine."):
         fields |= _as_part("_machine", "KernelMachine", machine)

@@ -156,5 +156,5 @@ def test_classify_slides_new_shapes_as_learn_did(run, tmp_path):
     slid = model.predict_table(shapemetric.slide_landmarks(shapes[30:], reference=model))
     rows = run("classify model new.npz")
     assert [float(row["distance"]) for row in rows] == pytest.approx(slid["distance"], rel=1e-4)
-    assert slid["distance"].mean() < model.predict_table(shapes[30:])["distance"].mean() / 2
+    assert model.predict_table(shapes[30:]).equals(slid)
     assert float(run("evaluate old.npz --sliders sliders.csv --method cva")[0]["accuracy"]) == 1

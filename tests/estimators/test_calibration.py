@@ -85,6 +85,47 @@ def test_the_confidence_of_canonical_variates_is_their_accuracy():
     assert abs(np.mean(errors)) < 0.04
 
 
+@pytest.mark.parametrize("method", ["cva", "kernel"])
+def test_no_probability_is_known_from_one_unit_a_class(method):
+    model, new = make_classifier(method, PLAIN, units="individual"), sample(20, 1)
+    model.fit(sample(2, 0, each=20))
+    with pytest.warns(sm.ShapeWarning, match="no probability is known"):
+        table = model.predict_table(new, least_typicality=0)
+    assert table["probability"].isna().all()
+    assert table["predicted"].tolist() == model.predict(new).tolist()
+    assert model.predict_proba(new).max() < 0.75
+
+
+@pytest.mark.parametrize("method", ["cva", "kernel"])
+def test_many_classes_of_one_leave_the_others_calibrated(method):
+    random, errors = np.random.default_rng(0), []
+    codes = np.r_[np.repeat(np.arange(4), 25), 4:10]
+    for _ in range(5):
+        means = random.normal(size=(10, 2)) + random.normal(0, 0.025, (10, 10, 2))
+        train, test = means[codes] + random.normal(0, 0.05, (2, len(codes), 10, 2))
+        model = make_classifier(method, PLAIN).fit(train, codes)
+        errors.append(model.predict_table(test)["probability"].mean() - model.score(test, codes))
+    assert abs(np.mean(errors)) < 0.06
+
+
+def test_an_unusual_size_is_unknown_where_size_is_used(tmp_path):
+    def sized(count, seed):
+        shapes, random = sample(count, seed, gap=0.3, points=8), np.random.default_rng(seed + 100)
+        return shapes.with_points(shapes.to_array() * random.lognormal(0, 0.1, (count, 1, 1)))
+
+    members, lost = sized(200, 99), []
+    for seed in range(4):
+        sm.ShapeClassifier(PLAIN, rule="kernel", use_size=True).fit(sized(60, seed)).save(
+            tmp_path / f"{seed}"
+        )
+        model = sm.load(tmp_path / f"{seed}")
+        lost.append(np.mean(model.predict_table(members)["predicted"] == "unknown"))
+        for factor in 0.5, 2:
+            table = model.predict_table(members.to_array() * factor)
+            assert (table["predicted"] == "unknown").all()
+    assert np.mean(lost) <= 0.05
+
+
 def test_pictures_show_the_training_shapes_held_out():
     noise, real, new = sample(30, 1, points=60), sample(30, 1, gap=0.6), sample(5, 2, points=60)
 

@@ -1,5 +1,4 @@
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -8,7 +7,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.covariance import ledoit_wolf
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
@@ -79,23 +78,23 @@ def test_scikit_learn_tools(make):
     assert search.fit(X, y).score(X, y) > -doubt
 
 
-def test_folds_that_lack_a_class_for_want_of_y_are_reported(make):
+@pytest.mark.parametrize("tool", [cross_val_score, cross_val_predict])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_folds_that_are_cut_in_order_for_want_of_y_are_refused(make, tool, classes):
+    X, y = labelled(30, classes=classes)
+    shapes = Shapes(X, labels=y)[np.argsort(y)]
+    with pytest.raises(ValueError, match=r"sorted by class.*y=shapes\.labels"):
+        tool(make(PLAIN), shapes, cv=3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_sound_folds_and_chosen_samples_need_no_more(make):
     X, y = labelled()
     shapes = Shapes(X, labels=y)[np.argsort(y)]
-    with pytest.warns(UserWarning, match="never seen the classes.*y=shapes.labels"):
-        assert cross_val_score(make(PLAIN), shapes, cv=3).max() == 0
-    with warnings.catch_warnings(action="error"):
-        assert cross_val_score(make(PLAIN), shapes, shapes.labels, cv=3).min() > 0.5
-        make(PLAIN).fit(shapes).score(shapes)
-
-
-def test_folds_that_are_unbalanced_for_want_of_y_are_reported(make):
-    X, y = labelled(40, classes=2)
-    shapes = Shapes(X, labels=y)[np.argsort(y)]
-    with pytest.warns(UserWarning, match="saw few.*y=shapes.labels"):
-        cross_val_score(make(PLAIN), shapes)
-    with warnings.catch_warnings(action="error"):
-        make(PLAIN).fit(shapes[::2]).score(shapes[1:20:2])
+    assert cross_val_score(make(PLAIN), shapes, shapes.labels, cv=3).min() > 0.5
+    mixed = shapes[np.random.default_rng(0).permutation(len(y))]
+    assert cross_val_score(make(PLAIN), mixed, cv=3).min() > 0.5
+    assert make(PLAIN).fit(shapes[5:]).score(shapes[:5]) > 0.5
 
 
 def test_the_table_of_predictions(make):
@@ -230,12 +229,13 @@ def test_bad_parameters(parameters):
 
 
 @pytest.mark.parametrize("metric", [PLAIN, ProcrustesMetricLearner()])
-def test_mirror_images_are_named_in_predicting_and_refused_in_fitting(make, metric):
+def test_mirror_images_are_refused_in_predicting_and_in_fitting(make, metric):
     X, y = labelled()
     model = make(metric).fit(X, y)
     X[5, :, 0] *= -1
-    with pytest.warns(UserWarning, match="shape 5 is a mirror image of the training shapes"):
-        model.predict(X)
+    for predict in model.predict, model.predict_proba, model.predict_table:
+        with pytest.raises(ValueError, match="shape 5 is a mirror image of the fitted shapes"):
+            predict(X)
     with pytest.raises(ValueError, match="shape 5 is a mirror image of the rest"):
         model.fit(X, y)
 

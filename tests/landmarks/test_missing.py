@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapemetric import ProcrustesMetric, Shapes, estimate_missing, evaluate
+from shapemetric import ProcrustesMetric, ShapeCVA, Shapes, estimate_missing, evaluate
 
 
 def thin_plate_spline(source, target, at):
@@ -59,6 +59,15 @@ def test_a_class_that_differs_only_at_the_gap_keeps_its_difference_but_is_not_sc
     assert filled.metadata["estimated_by_label"].tolist() == [1] * 20 + [0] * 40
     with pytest.warns(UserWarning, match="estimated from their label"):
         assert evaluate(ProcrustesMetric(), filled, methods="cva").attrs["n_units"] == 40
+
+
+def test_a_classifier_gets_no_credit_for_estimates_that_knew_the_label():
+    truth, broken, labels = two_classes(np.random.default_rng(0), [0])
+    model, shapes = ShapeCVA(ProcrustesMetric()).fit(truth, labels), Shapes(broken, labels=labels)
+    filled, wrong = estimate_missing(shapes), np.r_[labels[:20], labels[20:][::-1]]
+    with pytest.warns(UserWarning, match="estimated from their label"):
+        assert model.score(filled, wrong) == 0
+    assert model.score(estimate_missing(shapes, by_label=False)[:20]) < 0.8
 
 
 def test_labels_that_mean_nothing_stay_out_of_the_estimates():

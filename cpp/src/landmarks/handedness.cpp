@@ -3,40 +3,67 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <utility>
 
+#include "landmarks/preshape.hpp"
 #include "landmarks/superimpose.hpp"
 #include "shapemetric/landmarks/procrustes_metric.hpp"
 
 namespace shapemetric {
 namespace {
 
-// A form whose thinnest axis has under this share of its size may simply bend both ways.
-constexpr double kThinnestWithHand = 0.07;
 // The two hands must lie this many standard deviations of thickness apart, and more if few shapes
 // show that deviation.
 constexpr double kHandsApart = 4.5, kHandsApartForFew = 8;
+// A form whose thinnest axis has under this share of its size may simply bend both ways. Its hands
+// must lie twice as far apart.
+constexpr double kThinnestWithHand = 0.07;
+constexpr Index kShapesPerRareMirror = 10;
+// Fewer shapes than this may look alike by chance, and make no new shape a sure mirror image.
+constexpr Index kFewestForHand = 5;
+// Shapes share a form if this many lie within the first mean squared distance of it. Within the
+// second, they can hardly be unrelated classes.
+constexpr Index kFewestForForm = 10;
+constexpr double kLoosestForm = 0.5, kCloseForm = 0.1;
 
-enum class Hand { same, mirrored, unclear };
+// The squared distances from a form to a shape, and to its mirror image.
+struct BothHands {
+  double same = 0, mirrored = 0;
 
-std::vector<Hand> hands_of(const PreparedShapes& preshapes, PreparedView reference,
-                           const Execution& execution) {
-  std::vector<Hand> hands(preshapes.size());
+  [[nodiscard]] double thickness() const { return std::abs(same - mirrored) / 4; }
+  [[nodiscard]] bool is_clear() const {
+    return 4 * std::min(same, mirrored) < std::max(same, mirrored);
+  }
+  [[nodiscard]] bool is_mirrored(double reach) const {
+    return mirrored < same - 1e-10 && (is_clear() || mirrored <= reach);
+  }
+};
+
+std::vector<BothHands> compare_hands(const PreparedShapes& preshapes, PreparedView form,
+                                     const Execution& execution) {
+  std::vector<BothHands> all(preshapes.size());
   const double seconds = 2 * seconds_to_superimpose(preshapes.rows, preshapes.dim);
   parallel_for(preshapes.size(), seconds, execution.quiet(), [&](Index i) {
-    hands[i] = with_dimension(preshapes.dim, [&](auto fixed) {
-      const auto match = covariance<fixed()>(reference, preshapes[i]);
+    all[i] = with_dimension(preshapes.dim, [&](auto fixed) {
+      const auto match = covariance<fixed()>(form, preshapes[i]);
       // The small term keeps rounding from deciding for flat shapes, which have no hand.
       const auto squared_distance = [&](Handedness hand) {
         return 2 - 2 * best_rotation(match, hand).cwiseProduct(match).sum() + 1e-10;
       };
-      const double same = squared_distance(Handedness::proper);
-      const double mirrored = squared_distance(Handedness::mirrored);
-      if (4 * same < mirrored) return Hand::same;
-      return 4 * mirrored < same ? Hand::mirrored : Hand::unclear;
+      return BothHands{squared_distance(Handedness::proper),
+                       squared_distance(Handedness::mirrored)};
     });
   });
-  return hands;
+  return all;
+}
+
+template <class Test>
+std::vector<Index> shapes_where(const std::vector<BothHands>& all, const Test& test) {
+  std::vector<Index> indices;
+  for (Index i = 0; i < std::ssize(all); ++i) {
+    if (test(all[i])) indices.push_back(i);
+  }
+  return indices;
 }
 
 // Whether no shape is nearer to `model`, which is centred, when mirrored. Most samples end with
@@ -69,61 +96,97 @@ Points common_form(const PreparedShapes& preshapes, const Execution& execution) 
   return consensus;
 }
 
-std::vector<Index> indices_of(const std::vector<Hand>& hands, Hand wanted) {
-  std::vector<Index> indices;
-  for (Index i = 0; i < std::ssize(hands); ++i) {
-    if (hands[i] == wanted) indices.push_back(i);
+// A sample beside its common form, which has the hand of most. In a tie it has the first shape's.
+struct HandSurvey {
+  Hand hand;
+  std::vector<BothHands> shapes;
+  // The mean squared distance to the form, of whichever hand is nearer.
+  double looseness = 0;
+  bool is_thin = false, most_are_clear = false, has_form = false;
+
+  HandSurvey(const Shapes& sample, const Execution& execution) {
+    const PreparedShapes preshapes = ProcrustesMetric().prepare(sample, execution.quiet());
+    Points form = common_form(preshapes, execution.quiet());
+    shapes = compare_hands(preshapes, view(form), execution);
+    const Index count = preshapes.size();
+    if (2 * std::ranges::count_if(shapes, [](auto one) { return one.mirrored < one.same; }) >
+        count) {
+      form.col(0) *= -1;
+      for (BothHands& one : shapes) std::swap(one.same, one.mirrored);
+    }
+
+    Eigen::ArrayXd thickness(count), nearest(count);
+    for (Index i = 0; i < count; ++i) {
+      thickness(i) = shapes[i].thickness();
+      nearest(i) = std::min(shapes[i].same, shapes[i].mirrored);
+    }
+    const double usual = thickness.mean(), spread = std::sqrt((thickness - usual).square().mean());
+    looseness = nearest.mean();
+    is_thin = std::sqrt(usual) <= kThinnestWithHand;
+    most_are_clear = 2 * std::ranges::count_if(shapes, &BothHands::is_clear) > count;
+    has_form = most_are_clear || (count >= kFewestForForm && looseness < kLoosestForm);
+
+    // Members reach twice as far as nine in ten of them do. The farthest may be a bad specimen.
+    std::sort(nearest.begin(), nearest.end());
+    const double apart = (is_thin ? 2 : 1) * (kHandsApart + kHandsApartForFew / std::sqrt(count));
+    hand = {from_helmert(form), 2 * nearest(9 * (count - 1) / 10), apart * spread - usual};
   }
-  return indices;
-}
+
+  [[nodiscard]] std::vector<Index> mirrored(double reach) const {
+    return shapes_where(shapes, [&](BothHands one) { return one.is_mirrored(reach); });
+  }
+};
 
 }  // namespace
 
-std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
-                                 const Execution& execution) {
-  const ProcrustesMetric plain;
-  const PreparedShapes model = plain.prepare({reference});
-  if (all_of_one_hand(shapes, plain.restore(model[0]).points)) return {};
-  const PreparedShapes preshapes = plain.prepare(shapes, execution, &model);
-  return indices_of(hands_of(preshapes, model[0], execution), Hand::mirrored);
+std::optional<Hand> hand_of(const Shapes& shapes, const Execution& execution) {
+  if (shapes.empty()) return {};
+  const HandSurvey survey(shapes, execution);
+  if (!survey.has_form || !survey.mirrored(survey.hand.reach).empty()) return {};
+  return std::ssize(shapes) < kFewestForHand ? Hand{survey.hand.form} : survey.hand;
 }
 
-std::vector<Index> find_mirrored(const Shapes& shapes, const Execution& execution) {
+Mirrored check_hands(const Shapes& shapes, const Hand& hand, const Execution& execution) {
+  const ProcrustesMetric plain;
+  const PreparedShapes form = plain.prepare({Shape(hand.form, "reference")});
+  if (all_of_one_hand(shapes, plain.restore(form[0]).points)) return {};
+  const std::vector<BothHands> all =
+      compare_hands(plain.prepare(shapes, execution, &form), form[0], execution);
+  const std::vector<Index> sure = shapes_where(all, [&](BothHands one) {
+    return one.is_mirrored(hand.reach) && one.thickness() > hand.sure_thickness;
+  });
+  if (!sure.empty()) return {sure, true};
+  return {shapes_where(all, [](BothHands one) { return one.is_mirrored(0); })};
+}
+
+Mirrored check_hands(const Shapes& shapes, const Execution& execution) {
   if (shapes.empty()) return {};
   const ProcrustesMetric plain;
   if (all_of_one_hand(shapes, plain.restore(plain.prepare({shapes[0]})[0]).points)) return {};
-  const PreparedShapes preshapes = plain.prepare(shapes, execution);
+  const HandSurvey survey(shapes, execution);
+  const std::vector<Index> odd = survey.mirrored(survey.hand.reach);
+  if (!survey.has_form || odd.empty()) return {};
 
-  const Points consensus = common_form(preshapes, execution);
-  const std::vector<Hand> hands = hands_of(preshapes, view(consensus), execution);
-  const std::vector<Index> same = indices_of(hands, Hand::same);
-  const std::vector<Index> mirrored = indices_of(hands, Hand::mirrored);
-  if (2 * (same.size() + mirrored.size()) <= hands.size()) return {};
-  if (same.size() == mirrored.size()) return std::max(same, mirrored);
-  return same.size() < mirrored.size() ? same : mirrored;
+  // Their mean decides: where thickness varies through nothing, single shapes lie far out too.
+  double thickness = 0;
+  for (const Index i : odd) thickness += survey.shapes[i].thickness();
+  const bool are_apart = thickness > static_cast<double>(odd.size()) * survey.hand.sure_thickness;
+  const std::vector<Index> clear =
+      survey.most_are_clear ? survey.mirrored(0) : std::vector<Index>();
+  if (!are_apart) return {clear};
+  if (kShapesPerRareMirror * std::ssize(odd) <= std::ssize(shapes)) return {odd, true};
+  // Many shapes may be a class of another form, unless they are thick and clearly mirrored.
+  if (2 * clear.size() > odd.size()) return {odd, !survey.is_thin};
+  return {survey.looseness < kCloseForm ? odd : clear};
 }
 
-bool are_surely_mirrored(const Shapes& shapes, const std::vector<Index>& mirrored,
-                         const Execution& execution) {
-  if (mirrored.empty()) return false;
-  const PreparedShapes preshapes = ProcrustesMetric().prepare(shapes, execution);
-  const Points form = common_form(preshapes, execution);
-  // The squared distances of a shape's two hands from the form differ by 4 times the product of
-  // its thickness and the form's.
-  Eigen::ArrayXd products(preshapes.size());
-  for (Index i = 0; i < products.size(); ++i) {
-    const double same = residual_distance(view(form), preshapes[i], Handedness::proper);
-    const double other = residual_distance(view(form), preshapes[i], Handedness::mirrored);
-    products(i) = std::abs(same * same - other * other) / 4;
-  }
-  double odd = 0;
-  for (const Index i : mirrored) {
-    if (i < 0 || i >= products.size()) throw std::invalid_argument("there is no such shape");
-    odd += products(i) / static_cast<double>(mirrored.size());
-  }
-  const double usual = products.mean(), spread = std::sqrt((products - usual).square().mean());
-  const double needed = kHandsApart + kHandsApartForFew / std::sqrt(products.size());
-  return std::sqrt(usual) > kThinnestWithHand && usual + odd > needed * spread;
+std::vector<Index> find_mirrored(const Shapes& shapes, const Shape& reference,
+                                 const Execution& execution) {
+  return check_hands(shapes, Hand{reference.points}, execution).indices;
+}
+
+std::vector<Index> find_mirrored(const Shapes& shapes, const Execution& execution) {
+  return check_hands(shapes, execution).indices;
 }
 
 }  // namespace shapemetric

@@ -107,7 +107,10 @@ def read_queries(
     options = Options.for_queries(implied | stored, _given_options(arguments))
     queries = read_with(paths, options, among_others=among_others)
     _note_other_reading(queries, stored)
-    return _estimate_if_asked(queries, arguments, getattr(metric, "reflection", False))
+    # An estimate that knew a query's label would give the answer away.
+    return _estimate_if_asked(
+        queries, arguments, getattr(metric, "reflection", False), by_label=False
+    )
 
 
 def _note_other_reading(queries: Shapes, stored: Mapping[str, Any]) -> None:
@@ -127,13 +130,17 @@ def _note_other_reading(queries: Shapes, stored: Mapping[str, Any]) -> None:
                 )
 
 
-def _estimate_if_asked(shapes: Shapes, arguments: argparse.Namespace, reflection: bool) -> Shapes:
+def _estimate_if_asked(
+    shapes: Shapes, arguments: argparse.Namespace, reflection: bool, by_label: bool = True
+) -> Shapes:
     if not arguments.estimate_missing:
         return shapes
     from shapemetric.landmarks.missing import estimate_missing
 
     drop = bool(arguments.drop_incomplete)
-    shapes = estimate_missing(shapes, reflection=bool(reflection), drop_incomplete=drop)
+    shapes = estimate_missing(
+        shapes, reflection=bool(reflection), drop_incomplete=drop, by_label=by_label
+    )
     if (counts := shapes.metadata["estimated"]).any():
         names = ", ".join(f"'{name}'" for name in shapes[counts > 0].names)
         notify(f"estimated {counts.sum()} landmarks, in {names}")

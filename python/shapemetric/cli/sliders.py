@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from shapemetric.cli.flags import add_jobs_option, add_metric_options, metric_from, show_progress
 from shapemetric.cli.incomplete import refuse_incomplete
@@ -167,15 +166,6 @@ def reduce_study(arguments: argparse.Namespace, shapes: Shapes, metric: Metric |
     if arguments.mean_by:
         shapes = group_means(metric, shapes, arguments.mean_by, n_jobs=arguments.jobs)
     return shapes
-
-
-def slide_for(model: Any, shapes: Shapes, arguments: argparse.Namespace) -> Shapes:
-    """New shapes, slid as those that ``model`` was fitted on were, if they were."""
-    from shapemetric.landmarks.sliding import slide_landmarks
-
-    if model.origin_.sliding is None:
-        return shapes
-    return slide_landmarks(shapes, reference=model, n_jobs=arguments.jobs, progress=show_progress())
 
 
 def _require_procrustes(arguments: argparse.Namespace) -> None:

@@ -11,11 +11,17 @@ from shapemetric import _core
 from shapemetric.estimators import kernel_machine
 from shapemetric.estimators.embedding import NystromEmbedding
 from shapemetric.estimators.fields import Fields
+from shapemetric.estimators.folds import have_peers
 from shapemetric.estimators.kernel_machine import Features, KernelMachine, centres_for
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.supervised import MetricClassifier
 from shapemetric.estimators.true_sizes import at_true_size, has_size_column
-from shapemetric.estimators.typicality import Typicality, nearest_of_other_unit, to_held_out_means
+from shapemetric.estimators.typicality import (
+    Typicality,
+    nearest_of_other_unit,
+    to_held_out_centroids,
+    to_held_out_means,
+)
 from shapemetric.estimators.voting import refuse_incomparable, vote
 from shapemetric.metrics.base import Metric, warn_not_converged
 from shapemetric.metrics.packing import as_shapes
@@ -91,17 +97,19 @@ class ShapeClassifier(MetricClassifier):
         "_references",  # the prepared training shapes, or class means
         "_codes",  # each reference's place in classes_
         "_voters",  # how many references vote
-        "_exemplar",  # a training shape, by which new ones are found to be mirror images
         "_machine",
         "_embedding",
         "_unlearned",
         "_takes_size_column",
+        "_size_typicality",
     )
 
     # Only the kernel rule has a machine, and only for a large sample an embedding.
     _machine: KernelMachine | None = None
     _embedding: NystromEmbedding | None = None
     _takes_size_column = False
+    # With use_size, how far from their class's mean the members' measurements lie.
+    _size_typicality: Typicality | None = None
     # A learned metric draws its training shapes together, so typicality is judged without it.
     # These are then the references, prepared by the plain metric.
     _unlearned: _core.PreparedShapes | None = None
@@ -130,7 +138,8 @@ class ShapeClassifier(MetricClassifier):
     def fit(self, X: Collection, y: ArrayLike | None = None) -> Self:
         """Learn from the shapes ``X`` and their classes ``y``, by default ``X.labels``."""
         X, codes, means = self._fit_rule(X, y)
-        plain, learned = self.metric_._unlearned(), self.metric_._unlearned() is not self.metric_
+        plain = self.metric_._unlearned()
+        learned = plain is not self.metric_
         if self._machine is not None and not learned:
             return self  # The machine had all the distances that typicality needs.
         shapes, units = list(X), self._find_units(X, codes)
@@ -163,7 +172,6 @@ class ShapeClassifier(MetricClassifier):
             references = self.metric_._core_metric.prepare(shapes, run)
         if self.learner_ is None:
             self.metric_._check_sample(shapes, self.n_jobs)
-        exemplar = self.metric_._exemplar_of(shapes, self.n_jobs)
 
         self._machine = self._embedding = self._uncompared = None
         means, all_codes = [], codes
@@ -178,8 +186,7 @@ class ShapeClassifier(MetricClassifier):
             codes, voters = np.arange(len(self.classes_)), 1
         elif voters > len(codes):
             raise ValueError(f"n_neighbors is {voters}, but there are {len(codes)} training shapes")
-        self._references, self._codes = references, codes
-        self._voters, self._exemplar = voters, exemplar
+        self._references, self._codes, self._voters = references, codes, voters
         return X, all_codes, means
 
     def kneighbors(self, X: Collection) -> tuple[FloatArray, IntArray]:
@@ -190,21 +197,20 @@ class ShapeClassifier(MetricClassifier):
         """
         if self._machine is not None:
             raise ValueError("with rule='kernel' no neighbours vote; use predict_proba")
-        queries, native = self._prepare(self._admit(X)), self.metric_._core_metric
-        with execution(self.n_jobs, self.progress, "classifying") as run:
-            return _core.search.nearest_neighbors(
-                native, self._references, queries, self._voters, run
-            )
+        return self._neighbors(self._admit(X))
 
     def predict(self, X: Collection) -> NDArray[Any]:
         """The class of each shape in ``X``."""
         winners: IntArray = (
-            self._vote(X)[1] if self._machine is None else self.predict_proba(X).argmax(axis=1)
+            self._vote(self._admit(X))[1]
+            if self._machine is None
+            else self.predict_proba(X).argmax(axis=1)
         )
         return self.classes_[winners]
 
     def predict_proba(self, X: Collection) -> FloatArray:
         """(len(X), len(classes_)): the kernel's probabilities, or else the shares of the votes."""
+        X = self._admit(X)
         if self._machine is None:
             return self._vote(X)[0]
         parts = [self._machine.probabilities(batch) for batch in self._batches(self._machine, X)]
@@ -212,7 +218,6 @@ class ShapeClassifier(MetricClassifier):
 
     def _batches(self, machine: KernelMachine, X: Collection) -> Iterator[Features]:
         """What the machine must know of the shapes, for some of them at a time."""
-        X = self._admit(X)
         queries = self._prepare(X)
         measurements = self._measurements(X) if machine.measurements.size and len(queries) else None
         with execution(self.n_jobs, self.progress, "classifying") as run:
@@ -232,20 +237,28 @@ class ShapeClassifier(MetricClassifier):
     def _predict_in_full(self, X: Collection) -> tuple[IntArray, dict[str, FloatArray], FloatArray]:
         if (machine := self._machine) is None:
             _, winners, distances, voters = self._vote(X)
-            lengths, nearest = distances[:, 0], voters[:, 0]
-            certainty = {"distance": lengths}
-        else:
-            parts = [(np.empty((0, len(self.classes_))), np.empty(0), np.empty(0, np.int64))]
-            for batch in self._batches(machine, X):
-                distances = machine.distances(batch)
-                closest = machine.codes[distances.argmin(axis=1)]
-                parts.append((machine.probabilities(batch), distances.min(axis=1), closest))
-            probabilities, lengths, nearest = map(np.concatenate, zip(*parts, strict=True))
-            winners, certainty = (
-                probabilities.argmax(axis=1),
-                {"probability": probabilities.max(axis=1)},
-            )
-        if self._unlearned is not None and len(winners):
+            certainty = {"distance": distances[:, 0]}
+            return winners, certainty, self._typicality_of_shape(X, distances[:, 0], voters[:, 0])
+
+        none = np.empty(0)
+        parts = [(np.empty((0, len(self.classes_))), none, np.empty(0, np.int64), none)]
+        for batch in self._batches(machine, X):
+            shares, distances = machine.probabilities(batch), machine.distances(batch)
+            offsets = machine.measurement_offsets(batch, shares.argmax(axis=1))
+            nearest = machine.codes[distances.argmin(axis=1)]
+            parts.append((shares, distances.min(axis=1), nearest, offsets))
+        shares, lengths, nearest, offsets = map(np.concatenate, zip(*parts, strict=True))
+        winners, typicality = shares.argmax(axis=1), self._typicality_of_shape(X, lengths, nearest)
+        if self._size_typicality is not None:
+            # The lesser of two p-values, with Šidák's correction for there being two.
+            typicality = 1 - (1 - np.fmin(typicality, self._size_typicality(offsets, winners))) ** 2
+        return winners, {"probability": shares.max(axis=1)}, typicality
+
+    def _typicality_of_shape(
+        self, X: Collection, lengths: FloatArray, nearest: IntArray
+    ) -> FloatArray:
+        """From each shape's distance to its nearest reference, and that one's class."""
+        if self._unlearned is not None and len(lengths):
             plain = self.metric_._unlearned()
             queries = self._prepare_by(plain, X)
             with execution(self.n_jobs) as run:
@@ -254,23 +267,26 @@ class ShapeClassifier(MetricClassifier):
                 )
             lengths, nearest = distances[:, 0], self._codes[rows[:, 0]]
         self._compare_training_shapes()
-        return winners, certainty, self._typicality_at(lengths, nearest)
+        return self._typicality_at(lengths, nearest)
 
     def _prepare_by(self, metric: Metric, X: Collection) -> _core.PreparedShapes:
         with execution(self.n_jobs) as run:
             return metric._core_metric.prepare(metric._pack(X), run)
 
     def _prepare(self, X: Collection) -> _core.PreparedShapes:
-        shapes = self.metric_._pack(X)
         with execution(self.n_jobs) as run:
-            queries = self.metric_._core_metric.prepare(shapes, run, self._references)
-        if self._exemplar is not None:
-            self.metric_._check_sample(shapes, self.n_jobs, self._exemplar)
-        return queries
+            return self.metric_._core_metric.prepare(self.metric_._pack(X), run, self._references)
+
+    def _neighbors(self, X: Collection) -> tuple[FloatArray, IntArray]:
+        queries, native = self._prepare(X), self.metric_._core_metric
+        with execution(self.n_jobs, self.progress, "classifying") as run:
+            return _core.search.nearest_neighbors(
+                native, self._references, queries, self._voters, run
+            )
 
     def _vote(self, X: Collection) -> tuple[FloatArray, IntArray, FloatArray, IntArray]:
         """The shares of the votes, the winning classes, and the voters' distances and classes."""
-        distances, neighbors = self.kneighbors(X)
+        distances, neighbors = self._neighbors(X)
         refuse_incomparable(distances, X, range(len(distances)))
         voters = self._codes[neighbors]
         return *vote(distances, voters, len(self.classes_)), distances, voters
@@ -278,11 +294,10 @@ class ShapeClassifier(MetricClassifier):
     def _fit_machine(
         self, X: Collection, prepared: _core.PreparedShapes, codes: IntArray
     ) -> KernelMachine:
-        distances = coordinates = None
-        self._takes_size_column = bool(self.use_size) and has_size_column(
-            self.metric_, as_shapes(X)
-        )
-        measurements = self._measurements(X) if self.use_size else None
+        distances = coordinates = measurements = None
+        if self.use_size:
+            self._takes_size_column = has_size_column(self.metric_, as_shapes(X))
+            measurements = self._measurements(X)
         if len(codes) <= kernel_machine.MOST_EXACT:
             with execution(self.n_jobs, self.progress, "distances") as run:
                 distances = self.metric_._core_metric.pairwise(prepared, run, True)
@@ -293,8 +308,15 @@ class ShapeClassifier(MetricClassifier):
         features = Features(distances, coordinates, measurements)
         units, classes = self._find_units(X, codes), len(self.classes_)
         machine = KernelMachine.fit(features, codes, classes, units)
+        of_centres = units[centres_for(features, codes)]
+        self._only_ranks = not have_peers(codes, units).any()
+        if self.use_size:
+            offsets = to_held_out_centroids(machine.measurements, machine.codes, of_centres)
+            self._size_typicality = Typicality.fit(
+                offsets, machine.codes, machine.codes, of_centres, classes
+            )
         if self.metric_._unlearned() is self.metric_:
-            rows, of_centres = np.arange(len(codes)), units[centres_for(features, codes)]
+            rows = np.arange(len(codes))
             nearest = [
                 nearest_of_other_unit(
                     machine.distances(features.rows(part, rows)), units[part], of_centres
@@ -367,7 +389,10 @@ class ShapeClassifier(MetricClassifier):
             and type(self._voters) is int
             and 1 <= self._voters <= len(self._codes)
             and (self._unlearned is None or len(self._unlearned) == len(self._codes))
-            and (self._exemplar is None or self._exemplar.ndim == 2)
+            and (
+                self._size_typicality is None
+                or self._size_typicality.is_consistent(len(self.classes_))
+            )
             and (self._machine is None or self._machine_fits(self._machine))
         )
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from shapemetric import _core
 from shapemetric.estimators.estimator import ShapeTransformer
-from shapemetric.estimators.folds import deal_into_folds, fingerprints_of, have_peers
+from shapemetric.estimators.folds import deal_into_folds, have_peers
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.pca import as_scores
 from shapemetric.estimators.supervised import MetricClassifier
@@ -207,12 +207,15 @@ class ShapeCVA(ShapeTransformer, MetricClassifier):
                 logs[np.ix_(test, known)], given[test] = found, known[best]
                 held_out[test] = _onto_axes(own, fold.centroids, self.centroids_[known])
 
-        if not (done := np.isfinite(logs[:, 0])).any():
-            return
-        self._training_keys, self._held_out_scores = self._keys(X, scores), held_out
+        done = np.isfinite(logs[:, 0])
         if (usable := done & have_peers(codes, units)).any():
             true = codes[usable].tolist()
             self._sharpness = _core.vectors.fit_sharpness(logs[usable], true, *_SHARPNESS, False)[0]
+        else:  # Nothing shows that the classes differ by more than their units do.
+            self._sharpness, self._only_ranks = _SHARPNESS[0], True
+        if not done.any():
+            return
+        self._training_keys, self._held_out_scores = self._keys(X, scores), held_out
         on_variates, whole = np.median(squares[done], axis=0)
         if whole > 0:
             weight = max(1, _LEAST_WEIGHT_OF_WHOLE / scores.shape[1])
@@ -238,14 +241,12 @@ class ShapeCVA(ShapeTransformer, MetricClassifier):
         return np.sqrt(squares @ [1, self._weight_of_whole])
 
     def _keys(self, X: Collection, scores: FloatArray) -> FloatArray:
-        return np.hstack(
-            [fingerprints_of(self.metric_, X, self.n_jobs), _WEIGHT_OF_SCORES * scores]
-        )
+        return np.hstack([self.metric_._fingerprints(X, self.n_jobs), _WEIGHT_OF_SCORES * scores])
 
     def _transform_held_out(self, X: Collection) -> FloatArray:
         """``transform``, but a training shape gets its scores from the fit that left it out."""
         X = self._admit(X)
-        scores = np.array(self.transform(X))
+        scores = self._centred_vectors(X) @ self.scalings_
         if self._training_keys is not None and self._held_out_scores is not None:
             keys = self._keys(X, scores)
             rows = np.array(_core.landmarks.match_fingerprints(keys, self._training_keys), np.int64)
@@ -262,12 +263,10 @@ class ShapeCVA(ShapeTransformer, MetricClassifier):
 
     def transform(self, X: Collection) -> FloatArray:
         """(len(X), variates): the canonical variates."""
-        return self._centred_vectors(X) @ self.scalings_
+        return self._centred_vectors(self._admit(X)) @ self.scalings_
 
     def _centred_vectors(self, X: Collection) -> FloatArray:
-        X, metric = self._admit(X), self.metric_
-        vectors = metric.to_tangent(self.mean_, X, n_jobs=self.n_jobs, progress=self.progress)
-        metric._check_sample(metric._pack(X), self.n_jobs, self.mean_)
+        vectors = self.metric_.to_tangent(self.mean_, X, n_jobs=self.n_jobs, progress=self.progress)
         return np.asarray(vectors - self._centre)
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:

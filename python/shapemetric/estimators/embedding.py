@@ -23,6 +23,7 @@ class EmbeddingEstimator(ShapeEstimator):
     """What the embedding and the index share: their parameters, and a core that saves itself."""
 
     _results = ("_native",)
+    _is_for_search = False
 
     _native: Any
 
@@ -45,9 +46,13 @@ class EmbeddingEstimator(ShapeEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _options(
-        self, origin: Origin, *, for_search: bool = False
-    ) -> _core.search.EmbeddingOptions:
+    def _take_in(self, X: Collection) -> tuple[_core.Shapes, _core.search.EmbeddingOptions]:
+        """The checked shapes of a fit, and its options."""
+        packed = self.metric._pack(X)
+        self.metric._check_sample(packed, self.n_jobs)
+        return packed, self._options(self._origin_of(self.metric, X))
+
+    def _options(self, origin: Origin) -> _core.search.EmbeddingOptions:
         """The parameters, checked."""
         return _core.search.EmbeddingOptions(
             as_integer(self.n_references, "n_references", 1),
@@ -55,7 +60,7 @@ class EmbeddingEstimator(ShapeEstimator):
             as_seed(self.random_state),
             as_flag(self.rough, "rough"),
             origin.to_json(),
-            for_search,
+            self._is_for_search,
         )
 
     @classmethod
@@ -144,13 +149,11 @@ class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
 
     def fit(self, X: Collection, y: object = None) -> Self:
         """Choose the references from ``X``. ``y`` is ignored."""
-        X = arrange_for(self.metric, X)
-        options = self._options(Origin.of(X, self.metric.kind))
+        packed, options = self._take_in(arrange_for(self.metric, X))
+        core = self.metric._core_metric
         with execution(self.n_jobs, self.progress, "references") as run:
-            prepared = self.metric._core_metric.prepare(self.metric._pack(X), run)
-            return self._adopt(
-                _core.search.NystromEmbedding(self.metric._core_metric, prepared, options, run)
-            )
+            native = _core.search.NystromEmbedding(core, core.prepare(packed, run), options, run)
+        return self._adopt(native)
 
     def transform(self, X: Collection) -> FloatArray:
         """The coordinates of ``X``, (len(X), n_components_)."""
@@ -160,12 +163,10 @@ class NystromEmbedding(ShapeTransformer, EmbeddingEstimator):
 
     def fit_transform(self, X: Collection, y: object = None) -> FloatArray:
         """``fit`` and then ``transform`` ``X``, computing no distance twice. ``y`` is ignored."""
-        X = arrange_for(self.metric, X)
-        options = self._options(Origin.of(X, self.metric.kind))
+        packed, options = self._take_in(arrange_for(self.metric, X))
+        core = self.metric._core_metric
         with execution(self.n_jobs, self.progress, "embedding") as run:
-            native, coordinates = _core.search.fit_transform(
-                self.metric._core_metric, self.metric._pack(X), options, run
-            )
+            native, coordinates = _core.search.fit_transform(core, packed, options, run)
         self._adopt(native)
         return coordinates
 

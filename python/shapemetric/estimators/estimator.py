@@ -1,6 +1,7 @@
 """What makes a model of shapes a scikit-learn estimator: parameters, pickling and names."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Self
 
@@ -8,9 +9,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from shapemetric.estimators.stored import StoredModel, restore_origin
+from shapemetric.landmarks.sliding import slide_for
 from shapemetric.metrics.base import Metric, check_metric
 from shapemetric.migrations import upgrade_state
-from shapemetric.shapes import identity_of
+from shapemetric.shapes import Shapes, as_block, identity_of
 from shapemetric.shapes.origin import Origin
 from shapemetric.support.arrays import Collection, reusable
 
@@ -33,6 +35,9 @@ class ShapeEstimator(StoredModel, BaseEstimator):  # type: ignore[misc]
     kind_, point_names_, links_, unit_, reading_
         Those of the fitted ``Shapes``. New shapes' landmarks are matched to ``point_names_``.
     """
+
+    n_jobs: int | None
+    progress: bool
 
     kind_ = property(lambda self: self.origin_.kind)
     point_names_ = property(lambda self: self.origin_.point_names)
@@ -58,15 +63,34 @@ class ShapeEstimator(StoredModel, BaseEstimator):  # type: ignore[misc]
         super().set_params(**params)
         return self
 
+    def _origin_of(self, metric: Metric, X: Collection) -> Origin:
+        """All that ``_admit`` will need to know of the shapes ``X``."""
+        origin = replace(Origin.of(X, metric.kind), hand=metric._hand_of(X, self.n_jobs))
+        if origin.sliding is None:
+            return origin
+        own = metric._fingerprints(X, self.n_jobs).round(7).tolist()
+        return replace(origin, sliding=origin.sliding | {"fingerprints": own})
+
     def _remember(self, metric: Metric, X: Collection) -> None:
-        self.metric_, self.origin_ = metric, Origin.of(X, metric.kind)
+        self.metric_, self.origin_ = metric, self._origin_of(metric, X)
 
     def _admit(self, X: Collection) -> Collection:
-        """``X``, with its named landmarks in the order of the fit. Warns if of another kind."""
+        """``X`` as the fitted shapes were: slid alike, and with its landmarks in their order.
+
+        Mirror images of those are refused, unless the metric allows reflection.
+        """
         check_is_fitted(self)
+        X, origin = reusable(X), self.origin_
         if self.metric_._compares_rings:
-            self.origin_.refuse_lost_parts(X)
-        return self.origin_.admit(reusable(X))
+            origin.refuse_lost_parts(X)
+        if origin.sliding is not None:
+            # Only sliding names the points of a file's curves, so names are matched after it.
+            X = slide_for(self, replace(origin, point_names=None).admit(X))
+        X = origin.admit(X)
+        if origin.hand is not None:
+            packed = self.metric_._pack(as_block(X) if isinstance(X, Shapes) else X)
+            self.metric_._check_sample(packed, self.n_jobs, origin.hand)
+        return X
 
     def __getstate__(self) -> dict[str, Any]:
         """The origin is pickled as the text that files hold."""

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -21,7 +22,7 @@ from shapemetric.estimators.methods import default_methods, make_classifier
 from shapemetric.estimators.true_sizes import at_true_size, has_size_column
 from shapemetric.estimators.verdicts import tabulate
 from shapemetric.estimators.voting import refuse_incomparable, vote
-from shapemetric.landmarks.missing import BY_LABEL
+from shapemetric.landmarks.missing import note_told_by_label
 from shapemetric.metrics.base import Metric, check_metric
 from shapemetric.metrics.packing import as_shapes
 from shapemetric.shapes import Shapes, as_block
@@ -198,10 +199,7 @@ def _choose_rows(
         if unlabelled.any():
             notify(f"left out the shapes that have no label: {listing(shapes[unlabelled].names)}")
         rows = rows[~unlabelled]
-    if BY_LABEL in shapes.metadata and (told := shapes.metadata[BY_LABEL][rows] == 1).any():
-        names = listing(shapes[rows[told]].names)
-        notify(f"left out the shapes whose landmarks were estimated from their label: {names}")
-        rows = rows[~told]
+    rows = rows[~note_told_by_label(shapes)[rows]]
     if most is not None and len(rows) > as_integer(most, "max_shapes", 2):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
     return rows
@@ -256,6 +254,7 @@ def _by_refitting(
     test: IntArray,
 ) -> IntArray:
     model._fit_rule(shapes[train], codes[train])
+    model.origin_ = replace(model.origin_, hand=None)  # The whole sample was checked.
     return model.predict(shapes[test])
 
 

@@ -1,5 +1,6 @@
 """Splitting a labelled sample for cross-validation, with replicates and copies kept together."""
 
+from traceback import walk_stack
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,18 +15,14 @@ from shapemetric.statistics.units import find_units
 from shapemetric.statistics.variables import Column, gather
 from shapemetric.statistics.vectors import Sample
 from shapemetric.support.arrays import Collection, FloatArray, IntArray
-from shapemetric.support.execution import execution
 from shapemetric.support.notices import notify
+from shapemetric.support.wording import listing
 
 #: The training rows and the held-out rows.
 Split: TypeAlias = tuple[IntArray, IntArray]
 
-_MOST_NAMED = 20
-
-
-def fingerprints_of(metric: Metric, X: Collection, n_jobs: int | None) -> FloatArray:
-    with execution(n_jobs) as run:
-        return _core.landmarks.fingerprints_of(metric._pack(X), run)
+# The fewest classes that can stand for a sample whose other classes have one unit each.
+_SEVERAL = 3
 
 
 def independent_units(
@@ -40,7 +37,7 @@ def independent_units(
         sample = Sample.of(metric._unlearned(), X, n_jobs, False)
         found = find_units(gather(sample), units, [codes], sample)
     numbers = np.arange(count) if found is None else found.codes
-    prints = fingerprints_of(metric, X, n_jobs)
+    prints = metric._fingerprints(X, n_jobs)
     originals = numbers[_core.landmarks.match_fingerprints(prints, prints)]
     copies = coo_array((np.ones(count), (numbers, originals)), (numbers.max() + 1,) * 2)
     joined = connected_components(copies, directed=False)[1][numbers].astype(np.int64)
@@ -57,10 +54,13 @@ def count_units(codes: IntArray, units: IntArray) -> IntArray:
 def have_peers(codes: IntArray, units: IntArray) -> NDArray[np.bool_]:
     """Which shapes' class is still known when their unit is held out.
 
-    If half of the classes are not, the rest do not represent the sample, and none counts.
+    None counts unless they represent the sample: as most of its classes, or as most of its shapes
+    in several classes.
     """
     sizes = count_units(codes, units)
-    return np.asarray((sizes[codes] > 1) & (np.sum(sizes == 1) < np.sum(sizes > 1)))
+    peers, repeated = sizes[codes] > 1, np.sum(sizes > 1)
+    is_most = repeated > np.sum(sizes == 1) or (repeated >= _SEVERAL and peers.mean() > 0.5)
+    return np.asarray(peers & is_most)
 
 
 def deal_into_folds(codes: IntArray, units: IntArray, keys: FloatArray, folds: int) -> list[Split]:
@@ -101,6 +101,23 @@ def split_into_folds(
     return _as_splits(fold_of_unit[units])
 
 
+def refuse_folds_cut_in_order(codes: IntArray) -> None:
+    """For a fit that got no ``y``: stop scikit-learn's tools, if the shapes are sorted by class.
+
+    Those tools cannot see the shapes' own labels, and then cut their folds in the shapes' order.
+    Only the call stack tells such a fold from a sample that the user chose.
+    """
+    changes_by_chance = (len(codes) - 1) * (1 - np.sum((np.bincount(codes) / len(codes)) ** 2))
+    if np.count_nonzero(np.diff(codes)) >= changes_by_chance / 2:
+        return
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(None))
+    if any(name.startswith("sklearn.model_selection") for name in callers):
+        raise ValueError(
+            "the shapes are sorted by class, so scikit-learn needs y to balance its folds: "
+            "pass y=shapes.labels"
+        )
+
+
 def _as_splits(folds: IntArray) -> list[Split]:
     held_out = (folds == fold for fold in np.unique(folds))
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in held_out]
@@ -110,8 +127,7 @@ def _check_class_sizes(classes: NDArray[Any], sizes: IntArray, what: str) -> Non
     if sizes.max() < 2:
         raise ValueError(f"every class has a single {what}, so there is nothing to cross-validate")
     if lone := classes[sizes == 1].tolist():
-        more = f" and {len(lone) - _MOST_NAMED} more" if len(lone) > _MOST_NAMED else ""
         notify(
             f"a class with a single {what} cannot be recognised once that is held out, and counts "
-            f"as wrong: {', '.join(map(repr, lone[:_MOST_NAMED]))}{more}"
+            f"as wrong: {listing(lone, 20)}"
         )

@@ -1,7 +1,6 @@
 """Fast search for the nearest shapes of a large collection."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -13,10 +12,16 @@ from shapemetric.estimators import index_columns, index_filters
 from shapemetric.estimators.embedding import EmbeddingEstimator, NystromEmbedding
 from shapemetric.estimators.estimator import arrange_for
 from shapemetric.metrics.packing import as_shapes
-from shapemetric.shapes import Shapes
+from shapemetric.shapes import Shapes, identity_of
 from shapemetric.shapes.columns import Columns
-from shapemetric.shapes.origin import Origin
-from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_flag, as_integer
+from shapemetric.support.arrays import (
+    Collection,
+    FloatArray,
+    IntArray,
+    as_flag,
+    as_integer,
+    as_real,
+)
 from shapemetric.support.execution import execution
 from shapemetric.support.files import FilePath, naming
 from shapemetric.support.notices import notify
@@ -76,6 +81,8 @@ class ShapeIndex(EmbeddingEstimator):
     [[2, 1]]
     """
 
+    _is_for_search = True
+
     _native: _core.search.ShapeIndex
     _columns: dict[str, tuple[object, Any]]
     embedding_: NystromEmbedding
@@ -86,8 +93,7 @@ class ShapeIndex(EmbeddingEstimator):
         ``y`` holds the labels; ``Shapes`` bring their own, with their names and metadata.
         """
         X = arrange_for(self.metric, X)
-        options = self._options(Origin.of(X, self.metric.kind), for_search=True)
-        packed = self.metric._pack(X)
+        packed, options = self._take_in(X)
         labels = index_columns.labels_to_core(X, y, len(packed))
         metadata = index_columns.metadata_to_core(X)
         with execution(self.n_jobs, self.progress, "index") as run:
@@ -128,7 +134,7 @@ class ShapeIndex(EmbeddingEstimator):
         check_is_fitted(self)
         if self.metric != self.metric_:
             raise ValueError("refit cannot change the metric, which prepared the stored shapes")
-        options = self._options(self.origin_, for_search=True)
+        options = self._options(self.origin_)
         with execution(self.n_jobs, self.progress, "index") as run:
             native = self._native.refitted(options, run)
         return self._adopt(native)
@@ -178,15 +184,13 @@ class ShapeIndex(EmbeddingEstimator):
         check_is_fitted(self)
         if isinstance(rerank, str) and rerank != "auto":
             raise ValueError(f'rerank must be "auto" or an integer, not {rerank!r}')
-        if within is not None and (isinstance(within, bool) or not isinstance(within, Real)):
-            raise ValueError(f"within must be a distance, not {within!r}")
         by_default = 10 if within is None else _core.search.ShapeIndex.ALL
         k, partial = by_default if k is None else as_integer(k, "k", 1), as_flag(partial, "partial")
         options = _core.search.SearchOptions(
             -1 if isinstance(rerank, str) else as_integer(rerank, "rerank", 0),
             as_flag(diffusion, "diffusion"),
             self._mask(where),
-            np.inf if within is None else float(within),
+            np.inf if within is None else as_real(within, "within"),
             partial,
         )
         with execution(self.n_jobs, self.progress, "search") as run:
@@ -333,9 +337,10 @@ class ShapeIndex(EmbeddingEstimator):
         ``X`` is prepared.
         """
         shapes = as_shapes(arrange_for(self.metric, X))
-        options = self._options(Origin.of(shapes, self.metric.kind), for_search=True)
+        options = self._options(self._origin_of(self.metric, shapes))
         core, embedding_type = self.metric._core_metric, _core.search.NystromEmbedding
         sample = self.metric._pack(shapes[embedding_type.sample_of(len(shapes), options)])
+        self.metric._check_sample(sample, self.n_jobs)
         with execution(self.n_jobs, self.progress, "references") as run:
             prepared = core.prepare(sample, run)
             embedding = embedding_type.from_sample(core, prepared, len(shapes), options, run)
@@ -354,7 +359,9 @@ class ShapeIndex(EmbeddingEstimator):
 
     def _append(self, X: Collection, y: ArrayLike | None, embed: Embed | None) -> Self:
         """Store ``X`` with its coordinates, which ``embed`` computes, or else this process."""
-        X = self._admit(X)
+        is_named, X = identity_of(X) is not None, self._admit(X)
+        if not is_named and isinstance(X, Shapes):  # Sliding has named them from 0.
+            X = X.to_array()
         packed = self.metric_._pack(X)
         labels = index_columns.labels_to_core(X, y, len(packed))
         metadata = index_columns.metadata_to_core(X)

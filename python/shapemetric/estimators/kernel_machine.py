@@ -106,6 +106,15 @@ class KernelMachine(Stored):
         """(shapes, centres): the distances between the shapes alone."""
         return np.asarray(_between_shapes(features, self.coordinates))
 
+    def measurement_offsets(self, features: Features, codes: IntArray) -> FloatArray:
+        """How far each shape's standardised measurements lie from the mean of its class."""
+        if features.measurements is None:
+            return np.zeros(len(codes))
+        members = one_hot(self.codes, len(self.intercept))
+        means = members.T @ self.measurements / members.sum(axis=0)[:, None]
+        own = _standardise(_logarithms(features.measurements), self.standard)
+        return np.asarray(np.linalg.norm(own - means[codes], axis=1))
+
     def is_consistent(self, classes: int) -> bool:
         count, measured = len(self.codes), self.measurements.shape[1]
         return bool(
@@ -115,10 +124,7 @@ class KernelMachine(Stored):
             and self.spacings.shape in ((count,), (0,))
             and self.standard.shape == (2, measured)
             and self.gammas.shape == (1 + (measured > 0),)
-            and min(
-                self.gammas.min(), self.spacings.min(initial=1), self.standard[1].min(initial=1)
-            )
-            > 0
+            and all((part > 0).all() for part in (self.gammas, self.spacings, self.standard[1]))
         )
 
 
@@ -214,9 +220,8 @@ class _Training:
         standard = np.array([logs.mean(axis=0).filled(0), logs.std(axis=0).filled(0)])
         standard[1] = np.maximum(standard[1], _LEAST_SPREAD)
         self.measurements = _standardise(logs, standard)[centres], standard
-        self.coordinates = (unused if features.coordinates is None else features.coordinates)[
-            centres
-        ]
+        coordinates = unused if features.coordinates is None else features.coordinates
+        self.coordinates = coordinates[centres]
         self.distances = _between_shapes(features, self.coordinates)
         self._terms: dict[bool, tuple[list[FloatArray], FloatArray]] = {}
 
@@ -270,9 +275,8 @@ def _tune(training: _Training) -> tuple[_Choice, Ridge]:
                 choice, best = other, trial
             if best is not start:
                 break
-    if (
-        training.distances is not None
-    ):  # Spacings help where some classes are tight and others loose.
+    # Spacings help where some classes are tight and others loose.
+    if training.distances is not None:
         other = choice._replace(spaced=True)
         if (trial := training.fit(other)).error < best.error:
             return other, trial

@@ -1,7 +1,6 @@
 """Learning the weights of a Procrustes metric from labelled landmarks."""
 
 from contextlib import suppress
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +16,14 @@ from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.shapes.labels import encode_classes
 from shapemetric.shapes.origin import Origin
 from shapemetric.statistics.numberings import cross_codes
-from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_flag, as_integer
+from shapemetric.support.arrays import (
+    Collection,
+    FloatArray,
+    IntArray,
+    as_flag,
+    as_integer,
+    as_real,
+)
 from shapemetric.support.execution import execution
 from shapemetric.support.files import FilePath
 
@@ -202,11 +208,11 @@ class ProcrustesMetricLearner(ShapeTransformer, ShapeEstimator):
         if self.method not in ("ratio", "whitening"):
             raise ValueError(f"method must be 'ratio' or 'whitening', not {self.method!r}")
         return _core.landmarks.ProcrustesMetricLearner(
-            _as_real(self.regularization, "regularization"),
+            as_real(self.regularization, "regularization"),
             self.method == "whitening",
             as_flag(self.reflection, "reflection"),
             as_integer(self.max_iter, "max_iter", 1, 1_000_000),
-            _as_real(self.tol if tol is None else tol, "tol"),
+            as_real(self.tol if tol is None else tol, "tol"),
         )
 
     @property
@@ -233,9 +239,3 @@ def _shuffle(codes: IntArray, units: IntArray, random: np.random.Generator) -> I
     classes = np.empty_like(first)
     classes[np.argsort(blocks)] = codes[first][np.lexsort((random.random(len(first)), blocks))]
     return classes[parts]
-
-
-def _as_real(value: object, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise ValueError(f"{what} must be a number, not {value!r}")
-    return float(value)

@@ -1,6 +1,5 @@
 """What the classifiers share: classes, and a metric that is given or learned."""
 
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,47 +9,46 @@ from sklearn.base import ClassifierMixin, clone
 
 from shapemetric.estimators.estimator import ShapeEstimator, arrange_for
 from shapemetric.estimators.fields import Fields
-from shapemetric.estimators.folds import independent_units
+from shapemetric.estimators.folds import independent_units, refuse_folds_cut_in_order
 from shapemetric.estimators.learner import ProcrustesMetricLearner
 from shapemetric.estimators.typicality import LEAST_TYPICALITY, Typicality
+from shapemetric.landmarks.missing import note_told_by_label
 from shapemetric.metrics.base import Metric
 from shapemetric.shapes import identity_of
 from shapemetric.shapes.labels import encode_classes, labels_of
-from shapemetric.support.arrays import Collection, FloatArray, IntArray, reusable
+from shapemetric.support.arrays import Collection, FloatArray, IntArray, as_real, reusable
 from shapemetric.support.notices import notify
-from shapemetric.support.wording import listing
 
 UNKNOWN = "unknown"
-# Classes that are missing from a test by a chance below this were not left out by chance.
-_UNLIKELY = 0.05
 
 
 class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
-    _results: ClassVar[tuple[str, ...]] = "learner_", "classes_", "_typicality"
+    _results: ClassVar[tuple[str, ...]] = "learner_", "classes_", "_typicality", "_only_ranks"
 
     metric: Metric | ProcrustesMetricLearner
     units: str | None
-    n_jobs: int | None
-    progress: bool
 
     learner_: ProcrustesMetricLearner | None
     classes_: NDArray[Any]
     _typicality: Typicality | None = None
-    #: The classes' sizes, if the fit took them from the shapes' own labels.
-    _own_label_counts: IntArray | None = None
+    #: Whether too few classes had a second unit, by which to calibrate the probabilities.
+    _only_ranks = False
 
     def score(
         self, X: Collection, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """The share of ``X`` that is given its class ``y``, by default ``X.labels``.
 
-        Each shape counts once, or as much as its ``sample_weight``.
+        Each shape counts once, or as much as its ``sample_weight``. One whose missing landmarks
+        were estimated from its label is left out.
         """
         labels = labels_of(X, y)
         if labels is None:
             raise ValueError("the shapes have no labels: pass y, with one class per shape")
-        if y is None:
-            self._warn_if_unbalanced(set(np.ravel(labels).tolist()), np.size(labels))
+        if (shapes := identity_of(X)) is not None and (told := note_told_by_label(shapes)).any():
+            if told.all():
+                raise ValueError("every shape was estimated from its label, so none can be scored")
+            sample_weight = ~told * np.asarray(1 if sample_weight is None else sample_weight)
         return float(super().score(X, labels, sample_weight))
 
     def predict_table(
@@ -63,10 +61,12 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
         of true members that lie as far from their class. Below ``least_typicality`` the shape is
         like no class, and ``predicted`` is "unknown".
         """
-        if not isinstance(least_typicality, Real) or not 0 <= least_typicality <= 1:
+        if not 0 <= as_real(least_typicality, "least_typicality") <= 1:
             raise ValueError(f"least_typicality must be from 0 to 1, not {least_typicality!r}")
-        X = reusable(X)
-        winners, certainty, typicality = self._predict_in_full(X)
+        winners, certainty, typicality = self._predict_in_full(self._admit(X))
+        if self._only_ranks:
+            notify("too few classes had a second unit to hold out, so no probability is known")
+            certainty = {"probability": np.full(len(winners), np.nan)}
         predicted, shapes = self.classes_[winners], identity_of(X)
         if (strangers := typicality < least_typicality).any():
             if UNKNOWN in self.classes_.tolist():
@@ -83,36 +83,13 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _predict_in_full(self, X: Collection) -> tuple[IntArray, dict[str, FloatArray], FloatArray]:
-        """The classes, the table's column that says how sure they are, and the typicalities."""
+        """Admitted shapes' classes, the column that says how sure they are, and typicalities."""
         raise NotImplementedError
 
     def _typicality_at(self, distances: FloatArray, given: IntArray) -> FloatArray:
         if self._typicality is None:
             return np.full(len(distances), np.nan)
         return self._typicality(distances, given)
-
-    def _warn_if_unbalanced(self, present: set[Any], count: int) -> None:
-        """Without y, scikit-learn cuts folds in the shapes' order, which is often by class.
-
-        Such a fold lacks some classes, and has those that the training shapes are short of.
-        """
-        advice = (
-            "If scikit-learn made these folds, it needs y to balance them: pass y=shapes.labels"
-        )
-        if new := present - set(self.classes_.tolist()):
-            names = listing(sorted(map(str, new)))
-            notify(f"the classifier has never seen the classes {names}. {advice}")
-            return
-        sizes, tested = (
-            self._own_label_counts,
-            np.array([c in present for c in self.classes_.tolist()]),
-        )
-        if sizes is None or tested.all() or not tested.any() or count > sizes.sum():
-            return
-        chance = (sizes[tested].sum() / sizes.sum()) ** count
-        if sizes[tested].mean() < sizes[~tested].mean() and chance < _UNLIKELY / len(sizes):
-            names = listing(sorted(map(str, present)))
-            notify(f"these shapes are all of {names}, of which the classifier saw few. {advice}")
 
     def _fit_metric(self, X: Collection, y: ArrayLike | None) -> tuple[Collection, IntArray]:
         """Set ``metric_``, ``learner_`` and ``classes_``, and return the shapes and their codes."""
@@ -131,7 +108,8 @@ class MetricClassifier(ClassifierMixin, ShapeEstimator):  # type: ignore[misc]
         self._remember(metric, X)
         self.learner_ = learner
         self.classes_, codes = encode_classes(X, y, len(self.metric_._pack(X)))
-        self._own_label_counts = np.bincount(codes) if y is None else None
+        if y is None:
+            refuse_folds_cut_in_order(codes)
         return X, codes
 
     def _find_units(self, X: Collection, codes: IntArray) -> IntArray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from shapemetric import _core
 from shapemetric.estimators.folds import have_peers
@@ -69,6 +70,15 @@ def nearest_of_other_unit(
     """Each row's least distance to a column of another unit, and that column."""
     distances = np.where(of_rows[:, None] == of_columns, np.inf, distances)
     return distances.min(axis=1), distances.argmin(axis=1)
+
+
+def to_held_out_centroids(rows: FloatArray, codes: IntArray, units: IntArray) -> FloatArray:
+    """Each row's distance to the mean of its class's other units. NaN if there are none."""
+    table = pd.DataFrame(rows)
+    whole, own = table.groupby(codes), table.groupby([codes, units])
+    others = whole.transform("count") - own.transform("count")
+    means = (whole.transform("sum") - own.transform("sum")) / others.where(others > 0)
+    return np.asarray(np.linalg.norm(rows - means.to_numpy(), axis=1))
 
 
 def to_held_out_means(

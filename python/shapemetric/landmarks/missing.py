@@ -1,6 +1,7 @@
 """Estimating missing landmarks."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shapemetric import _core
 from shapemetric.metrics.procrustes import ProcrustesMetric
@@ -9,16 +10,21 @@ from shapemetric.shapes.gaps import is_missing
 from shapemetric.shapes.labels import find_levels
 from shapemetric.support.arrays import Collection, IntArray, describe
 from shapemetric.support.execution import execution
+from shapemetric.support.notices import notify
 from shapemetric.support.wording import listing
 
 __all__ = ["estimate_missing"]
 
-#: The column that is 1 for a shape whose estimates were taken from its class.
-BY_LABEL = "estimated_by_label"
+# The column that is 1 for a shape whose estimates were taken from its class.
+_BY_LABEL = "estimated_by_label"
 
 
 def estimate_missing(
-    shapes: Collection, *, reflection: bool = False, drop_incomplete: bool = False
+    shapes: Collection,
+    *,
+    reflection: bool = False,
+    drop_incomplete: bool = False,
+    by_label: bool = True,
 ) -> Shapes:
     """Fill in missing landmarks, from what the complete specimens show.
 
@@ -27,7 +33,7 @@ def estimate_missing(
     column "estimated" counts each specimen's estimates.
 
     Where the complete members of a specimen's class clearly differ at the gap, so does its
-    estimate. The column "estimated_by_label" then marks it, and ``evaluate`` leaves it out.
+    estimate. The column "estimated_by_label" then marks it, and no classifier is scored on it.
 
     Parameters
     ----------
@@ -38,6 +44,8 @@ def estimate_missing(
     drop_incomplete : bool
         List and leave out the specimens that cannot be completed, which are otherwise an error:
         those with another landmark count, or too few landmarks to span the plane or the space.
+    by_label : bool
+        Whether to use the labels. Shapes that are to be classified need False.
 
     Examples
     --------
@@ -64,7 +72,7 @@ def estimate_missing(
         if np.isinf(shapes[i]).any():
             raise ValueError(f"{describe(i, shapes.names[i])} has an infinite coordinate")
         packed.append(_core.Shape(shapes[i], shapes.names[i]))
-    classes = _class_numbers(shapes)[fitting].tolist()
+    classes = _class_numbers(shapes)[fitting].tolist() if by_label else [-1] * len(fitting)
     with execution() as run:
         found = _core.statistics.complete_shapes(packed, mean, classes, metric.reflection, run)
     members = list(shapes)
@@ -82,10 +90,19 @@ def estimate_missing(
             "drop_incomplete=True (--drop-incomplete) leaves them out"
         )
     metadata = {**shapes.metadata, "estimated": counts}
-    if by_label := [fitting[k] for k in found.by_class]:
-        metadata[BY_LABEL] = np.isin(np.arange(len(shapes)), by_label).astype(np.int64)
+    if told := [fitting[k] for k in found.by_class]:
+        metadata[_BY_LABEL] = np.isin(np.arange(len(shapes)), told).astype(np.int64)
     filled = shapes.with_points(members, metadata=metadata, kind="landmarks")
     return filled.drop_incomplete() if hopeless else filled
+
+
+def note_told_by_label(shapes: Shapes) -> NDArray[np.bool_]:
+    """Marks the shapes whose estimates give their label away, with a notice that they go unused."""
+    told = np.asarray(shapes.metadata.get(_BY_LABEL, np.zeros(len(shapes))) == 1)
+    if told.any():
+        names = listing(shapes[told].names)
+        notify(f"left out the shapes whose landmarks were estimated from their label: {names}")
+    return told
 
 
 def _class_numbers(shapes: Shapes) -> IntArray:

@@ -20,6 +20,8 @@ class SlidingReference:
     reflection: bool
     n_points: list[int] | None
     point_names: list[str] | None
+    #: In a model, those of its own shapes, by which it knows that they have slid already.
+    fingerprints: list[list[float]] | None = None
 
     def save(self, path: FilePath) -> None:
         """Write one file, at ``path``, that ``shapemetric.load`` reads."""

@@ -1,6 +1,6 @@
 """Evenly spaced semilandmarks from the curves that a file holds beside its landmarks."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,9 @@ from shapemetric.support.wording import listing
 # spacing of the curve's semilandmarks.
 _SAME_POINT = 0.25
 _MOST_POINTS = 10_000
+
+#: For each curve of a shape, its rows and whether it is closed.
+_Layout: TypeAlias = list[tuple[range, bool]]
 
 
 def has_curves(shapes: Shapes) -> bool:
@@ -49,12 +52,7 @@ def semilandmarks_of_curves(
     anchors, sliders = list(range(fixed)), []
     counts = _counts(layouts, n_points)
     rings = [closed for _, closed in layouts[0]]
-    curves = [
-        _resample(
-            [shape[layout[c][0]] for shape, layout in zip(shapes, layouts, strict=True)], *how
-        )
-        for c, how in enumerate(zip(counts, rings, strict=True))
-    ]
+    curves = [_resample(shapes, layouts, c, count) for c, count in enumerate(counts)]
     known, mean = None, np.empty((0, 0))
     if earlier is not None:
         known, mean = _places_in(earlier, names, counts)
@@ -90,8 +88,8 @@ def semilandmarks_of_curves(
     )
 
 
-def _check_alike(shapes: Shapes, layouts: list[list[tuple[range, bool]]]) -> None:
-    def counted(layout: list[tuple[range, bool]]) -> str:
+def _check_alike(shapes: Shapes, layouts: list[_Layout]) -> None:
+    def counted(layout: _Layout) -> str:
         return f"{layout[0][0].start} landmarks and {len(layout)} curves" if layout else "no curves"
 
     for i, (shape, layout) in enumerate(zip(shapes, layouts, strict=True)):
@@ -105,7 +103,7 @@ def _check_alike(shapes: Shapes, layouts: list[list[tuple[range, bool]]]) -> Non
                 raise ValueError(f"curve {c + 1} of {who} has a missing point, or no length")
 
 
-def _counts(layouts: list[list[tuple[range, bool]]], wanted: int | ArrayLike | None) -> list[int]:
+def _counts(layouts: list[_Layout], wanted: int | ArrayLike | None) -> list[int]:
     curves = len(layouts[0])
     if wanted is None:
         lengths = [[len(rows) for rows, _ in layout] for layout in layouts]
@@ -116,8 +114,11 @@ def _counts(layouts: list[list[tuple[range, bool]]], wanted: int | ArrayLike | N
     return [as_integer(n, "n_points", 3, _MOST_POINTS) for n in counts] * (curves // len(counts))
 
 
-def _resample(traced: list[FloatArray], count: int, closed: bool) -> FloatArray:
-    return np.array([_core.curves.resample(curve, count, closed) for curve in traced])
+def _resample(shapes: Shapes, layouts: list[_Layout], curve: int, count: int) -> FloatArray:
+    """(shapes, count, dim): even points on this curve of each shape."""
+    closed = layouts[0][curve][1]
+    traced = (shape[layout[curve][0]] for shape, layout in zip(shapes, layouts, strict=True))
+    return np.array([_core.curves.resample(points, count, closed) for points in traced])
 
 
 def _point_name(curve: int, point: int) -> str:

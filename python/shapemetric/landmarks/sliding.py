@@ -9,6 +9,7 @@ from shapemetric import _core
 from shapemetric.landmarks.reference import SlidingReference
 from shapemetric.landmarks.semilandmarks import links_along, note_reversed, semilandmarks_of_curves
 from shapemetric.metrics.base import warn_not_converged
+from shapemetric.metrics.packing import as_shapes
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.shapes import Shapes, as_block, identity_of
 from shapemetric.shapes.point_names import landmark_indices, match_names
@@ -24,7 +25,7 @@ _COLLAPSED, _COLLAPSED_IF_LOOSE = 0.75, 0.95
 
 
 class SlidShapes(Shapes):
-    """The ``Shapes`` that ``slide_landmarks`` returns. A selection of them is plain ``Shapes``.
+    """The ``Shapes`` that ``slide_landmarks`` returns. A selection of them keeps the attributes.
 
     Attributes
     ----------
@@ -48,6 +49,15 @@ class SlidShapes(Shapes):
     n_points: list[int] | None
     iterations: int
     converged: bool
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        return self._slid_alike(part) if isinstance(part, Shapes) else part
+
+    def _slid_alike(self, shapes: Shapes) -> "SlidShapes":
+        slid = SlidShapes(shapes)
+        vars(slid).update(vars(self) | vars(slid))
+        return slid
 
     def save_reference(self, path: FilePath) -> None:
         """Write what new specimens need to ``path``. ``load`` reads it, for ``reference=``."""
@@ -162,7 +172,8 @@ def slide_landmarks(
         )
     called = shapes.point_names or [f"{k} (from 0)" for k in range(count)]
     note_reversed([(f"the curve through {called[k]}", shapes.names[i]) for i, k in found.reversed])
-    metric._check_sample(found.shapes, n_jobs, mean if mean.size else None)
+    hand = reference.origin_.hand if hasattr(reference, "origin_") else None
+    metric._check_sample(found.shapes, n_jobs, hand or ({"form": mean} if mean.size else None))
     if not found.converged:
         hint = "raise max_iter" + (", fix more landmarks, or use 'procrustes'" if bending else "")
         warn_not_converged("sliding", found.iterations, hint)
@@ -176,6 +187,37 @@ def slide_landmarks(
     return slid
 
 
+def slide_for(model: Any, X: Collection) -> Collection:
+    """``X``, slid as the shapes that ``model`` was fitted on were.
+
+    A second slide would move the points a little further. So shapes stay as they are if they are
+    known to have slid against the model's reference: as ``SlidShapes``, or as the model's own.
+    """
+    earlier, given = SlidingReference(**model.origin_.sliding), identity_of(X)
+    if isinstance(given, SlidShapes) and _slid_against(given, earlier):
+        return X
+    metric, shapes = ProcrustesMetric(), as_shapes(X)
+    is_own = np.zeros(len(shapes), bool)
+    if earlier.fingerprints is not None:
+        prints = metric._fingerprints(shapes, model.n_jobs), np.array(earlier.fingerprints)
+        is_own = np.array(_core.landmarks.match_fingerprints(*prints)) >= 0
+    if is_own.all():
+        return X
+    slid = slide_landmarks(shapes, reference=model, n_jobs=model.n_jobs, progress=model.progress)
+    if not is_own.any():
+        return slid
+    points = np.where(is_own[:, None, None], shapes.matched_to(slid.point_names), slid)
+    return slid._slid_alike(slid.with_points(points))
+
+
+def _slid_against(shapes: SlidShapes, earlier: SlidingReference) -> bool:
+    return (
+        shapes.criterion == earlier.criterion
+        and shapes.reference.shape == np.shape(earlier.mean)
+        and np.allclose(shapes.reference, earlier.mean, rtol=0, atol=1e-9)
+    )
+
+
 def _earlier_sliding(reference: Any) -> SlidingReference | None:
     """How the sample behind ``reference`` slid. None for a mere shape or collection."""
     if isinstance(reference, SlidingReference):
@@ -186,8 +228,8 @@ def _earlier_sliding(reference: Any) -> SlidingReference | None:
         return None
     if origin.sliding is None:
         raise ValueError(
-            "the model holds no reference to slide against: it was not fitted on the whole "
-            "result of slide_landmarks"
+            "the model holds no reference to slide against: it was not fitted on a result of "
+            "slide_landmarks"
         )
     return SlidingReference(**origin.sliding)
 

@@ -223,15 +223,20 @@ class Metric(MetricValue):
         with execution(n_jobs) as run:
             return native.sizes(self._pack(X), run)
 
+    def _fingerprints(self, X: Collection, n_jobs: int | None) -> FloatArray:
+        """A few numbers per shape, by which ``match_fingerprints`` knows it again in any pose."""
+        with execution(n_jobs) as run:
+            return _core.landmarks.fingerprints_of(self._pack(X), run)
+
     def _offering(self, what: str) -> _core.Metric:
         if self._native is None:
             raise NotSupportedError(f"{what} are not supported by {type(self).__name__}")
         return self._native
 
     def _check_sample(
-        self, shapes: _core.Shapes, n_jobs: int | None, known: FloatArray | None = None
+        self, shapes: _core.Shapes, n_jobs: int | None, hand: dict[str, Any] | None = None
     ) -> None:
-        """Object to valid shapes that do not go with the rest, or with the ``known`` shape."""
+        """Object to valid shapes that do not go with the rest, or with an earlier ``hand``."""
 
     def _refuse_training_shapes(self, X: Collection, n_jobs: int | None) -> None:
         """Refuse a test of shapes that this metric was learned from."""
@@ -240,8 +245,8 @@ class Metric(MetricValue):
         """This metric, without anything that it learned from labels."""
         return self
 
-    def _exemplar_of(self, shapes: _core.Shapes, n_jobs: int | None) -> FloatArray | None:
-        """A shape that can stand for ``shapes`` as the ``known`` one of ``_check_sample``."""
+    def _hand_of(self, X: Collection, n_jobs: int | None) -> dict[str, Any] | None:
+        """What ``_check_sample`` needs to know the mirror images of ``X``, as plain values."""
         return None
 
     def _arrange(self, X: Collection) -> Collection:

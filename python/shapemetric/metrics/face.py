@@ -1,13 +1,12 @@
 """The distance between two faces as rigid surfaces."""
 
-from numbers import Real
-
 from numpy.typing import ArrayLike
 
 from shapemetric import _core
 from shapemetric.metrics.base import Metric
 from shapemetric.metrics.packing import pack_curves
 from shapemetric.metrics.parameters import Parameter
+from shapemetric.support.arrays import as_real
 
 __all__ = ["FaceMetric"]
 
@@ -41,9 +40,7 @@ class FaceMetric(Metric, built_in=True):
     mouth_weight = Parameter[float]()
 
     def __init__(self, *, mouth_weight: float = 0.05) -> None:
-        if not isinstance(mouth_weight, Real):
-            raise ValueError(f"mouth_weight must be a number, not {mouth_weight!r}")
-        self._build(mouth_weight=float(mouth_weight))
+        self._build(mouth_weight=as_real(mouth_weight, "mouth_weight"))
 
     @property
     def part_kind(self) -> str | None:

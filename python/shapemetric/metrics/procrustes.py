@@ -1,6 +1,7 @@
 """The Procrustes distance between landmark configurations."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from shapemetric.support.execution import execution
 from shapemetric.support.notices import HandednessWarning, notify
 
 _MOST_NAMED = 20
+# This many shapes show a sample's hand well enough.
+_MOST_SURVEYED = 256
 # This share of a sample may be training shapes. So few decide no test, and may match by chance.
 _MOST_SEEN = 0.01
 
@@ -97,8 +100,7 @@ class ProcrustesMetric(Metric, built_in=True):
     def _refuse_training_shapes(self, X: Collection, n_jobs: int | None) -> None:
         if self._learned_from is None:
             return
-        with execution(n_jobs) as run:
-            fingerprints = _core.landmarks.fingerprints_of(self._pack(X), run)
+        fingerprints = self._fingerprints(X, n_jobs)
         seen = np.array(_core.landmarks.match_fingerprints(fingerprints, self._learned_from)) >= 0
         if seen.sum() > _MOST_SEEN * len(seen):
             raise ValueError(
@@ -112,36 +114,39 @@ class ProcrustesMetric(Metric, built_in=True):
             return X
         return shapes.matched_to(self.point_names, "these shapes", "the metric's weights")
 
-    def _exemplar_of(self, shapes: _core.Shapes, n_jobs: int | None) -> FloatArray | None:
-        with execution(n_jobs) as run:
-            mirrored = _core.landmarks.find_mirrored(shapes, shapes[0], run)
-        return None if mirrored else shapes[0].points
+    def _hand_of(self, X: Collection, n_jobs: int | None) -> dict[str, Any] | None:
+        if self.reflection:
+            return None
+        # What is no collection of valid shapes is left for the fit to report.
+        with execution(n_jobs) as run, suppress(TypeError, ValueError):
+            members = X if isinstance(X, Shapes | np.ndarray) else list(X)
+            part = self._pack(members[:: 1 + len(members) // _MOST_SURVEYED])
+            if hand := _core.landmarks.hand_of(part, run):
+                limits = {"reach": hand.reach, "sure_thickness": hand.sure_thickness}
+                return {"form": hand.form.tolist(), **limits}
+        return None
 
     def _check_sample(
-        self, shapes: _core.Shapes, n_jobs: int | None, known: FloatArray | None = None
+        self, shapes: _core.Shapes, n_jobs: int | None, hand: dict[str, Any] | None = None
     ) -> None:
-        """Refuse a sample of both hands. If that is in doubt, or for new shapes, give a notice."""
+        """Refuse mirror images. If they may be thin shapes that bend the other way, only warn."""
         if self.reflection:
             return
+        known = None if hand is None else _core.landmarks.Hand(**hand)
         with execution(n_jobs) as run:
-            if known is None:
-                odd = _core.landmarks.find_mirrored(shapes, run)
-            else:
-                odd = _core.landmarks.find_mirrored(shapes, _core.Shape(known), run)
-            is_sure = known is None and _core.landmarks.are_surely_mirrored(shapes, odd, run)
-        if not odd:
+            found = _core.landmarks.check_hands(shapes, known, run)
+        if not (odd := found.indices):
             return
         named = ", ".join(describe(index, shapes[index].name) for index in odd[:_MOST_NAMED])
         more = f" and {len(odd) - _MOST_NAMED} more" if len(odd) > _MOST_NAMED else ""
-        verbs = ("is", "are") if is_sure or known is not None else ("may be", "may be")
+        verb, noun = ("is", "a mirror image") if len(odd) == 1 else ("are", "mirror images")
+        others, remedy = ("the rest", "pass") if hand is None else ("the fitted shapes", "fit with")
         message = (
-            f"mixed handedness: {named}{more} "
-            + (f"{verbs[0]} a mirror image" if len(odd) == 1 else f"{verbs[1]} mirror images")
-            + f" of {'the rest' if known is None else 'the training shapes'}. "
-            "Mirror images distort the results: pass reflection=True (--reflection), "
-            "or negate one coordinate of each"
+            f"mixed handedness: {named}{more} {verb if found.sure else 'may be'} {noun} of "
+            f"{others}. Mirror images distort the results: {remedy} reflection=True "
+            "(--reflection), or negate one coordinate of each"
         )
-        if is_sure:
+        if found.sure:
             raise ValueError(message)
         notify(message, HandednessWarning)
 

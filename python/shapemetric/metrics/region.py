@@ -1,7 +1,5 @@
 """The distance between whole shapes, with their holes and further parts."""
 
-from numbers import Real
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +11,7 @@ from shapemetric.metrics.packing import pack_region
 from shapemetric.metrics.parameters import Parameter
 from shapemetric.metrics.results import Alignment
 from shapemetric.shapes.further_rings import with_rings
-from shapemetric.support.arrays import FloatArray
+from shapemetric.support.arrays import FloatArray, as_real
 
 _USUAL_OUTLINE = ElasticMetric(closed=True)
 
@@ -50,9 +48,7 @@ class RegionMetric(Metric, built_in=True):
             raise ValueError(f"outline must be an ElasticMetric, not {outline!r}")
         if not outline._core_metric.class_name:
             raise NotSupportedError("the outlines of a RegionMetric take no distance in Python")
-        if isinstance(weight, bool) or not isinstance(weight, Real | float):
-            raise ValueError(f"weight must be a number, not {weight!r}")
-        self._build(outline=outline, weight=float(weight))
+        self._build(outline=outline, weight=as_real(weight, "weight"))
 
     def match_part(self, fragment: ArrayLike, outline: ArrayLike) -> Alignment:
         """The arc of the outer ``outline`` nearest to ``fragment``, as in ``ElasticMetric``."""

@@ -1,7 +1,7 @@
 """What a fitted model remembers of its shapes, so that it treats new ones alike."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, Self
 
@@ -28,6 +28,8 @@ class Origin:
     #: How their semilandmarks slid, if they did: the fields of a ``SlidingReference``.
     sliding: dict[str, Any] | None = None
     y_axis: int = UNKNOWN
+    #: What tells their mirror images, if those do not compare: from ``Metric._hand_of``.
+    hand: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, X: Collection, kind: str | None = None) -> Self:
@@ -65,7 +67,7 @@ class Origin:
             )
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), default=lambda value: value.tolist())
+        return json.dumps(vars(self), default=lambda value: value.tolist())
 
     @classmethod
     def from_json(cls, text: str) -> Self:

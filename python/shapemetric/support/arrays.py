@@ -1,6 +1,7 @@
 """Turning what users pass into float64 arrays, with errors that name the shape."""
 
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,6 +59,12 @@ def as_integer(value: object, what: str, least: int, most: int = 2**31 - 1) -> i
         limits = f"at least {least}" if value < least and most == 2**31 - 1 else None
         raise ValueError(f"{what} must be {limits or f'from {least} to {most}'}, not {value}")
     return int(value)
+
+
+def as_real(value: object, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError(f"{what} must be a number, not {value!r}")
+    return float(value)
 
 
 def as_flag(value: object, what: str) -> bool:

@@ -6,7 +6,6 @@ from pathlib import Path
 from shapemetric.cli.flags import Subparsers, add_jobs_option, show_progress
 from shapemetric.cli.inputs import add_input_options, add_inputs, read_queries
 from shapemetric.cli.output import add_table_option, write_columns
-from shapemetric.cli.sliders import slide_for
 
 
 def register(subparsers: Subparsers) -> None:
@@ -43,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
             "make one with `shapemetric learn`"
         )
     model.set_params(n_jobs=arguments.jobs, progress=show_progress())
-    shapes = slide_for(model, read_queries(arguments.inputs, arguments, model), arguments)
+    shapes = read_queries(arguments.inputs, arguments, model)
     least = LEAST_TYPICALITY if arguments.least_typicality is None else arguments.least_typicality
     table = model.predict_table(shapes, least_typicality=least).reset_index()
     if shapes.labels is not None:
