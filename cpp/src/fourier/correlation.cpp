@@ -70,6 +70,7 @@ class Correlation {
     // The grid, with its last height repeated before it and its first after it.
     std::array<double, kMostStarts + 2> padded;
     double* const heights = padded.data() + 1;
+    heights[0] = 0;  // GCC for Arm cannot tell that the grid is never empty.
     fill_grid(count / kLanes, heights);
     heights[-1] = heights[count - 1];
     heights[count] = heights[0];
