@@ -349,8 +349,9 @@ class Options:
     smooth_by: str = _option(
         "detail",
         Formats.IMAGES,
-        'How the staircase is taken out: by a blur that keeps the "moments", by one that also '
-        'keeps "detail" such as tips and notches, or by least "bending", which keeps more grid.',
+        'How the steps of the pixels are smoothed away. "moments" blurs the outline and restores '
+        'its area and elongation, "detail" also restores tips and notches, and "bending" stays '
+        "within half a pixel, so some steps remain.",
         choices=("detail", "moments", "bending"),
         changes_points=True,
     )
