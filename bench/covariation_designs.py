@@ -213,7 +213,9 @@ def slid_heads(rng, dim, slide, known=True):
     shapes = mean + noise(rng, 40, 16, dim)
     shapes = sm.slide_landmarks(shapes, ring_sliders(16), criterion=slide, n_jobs=1)
     pairs, who = [[i, 16 - i] for i in range(1, 8)], np.arange(40) // 2
-    return symmetry_rows("object", None, rng, shapes if known else shapes[:], who, pairs=pairs)
+    return symmetry_rows(
+        "object", None, rng, shapes if known else np.asarray(shapes), who, pairs=pairs
+    )
 
 
 def lopsided_skulls(rng, dim):

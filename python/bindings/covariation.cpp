@@ -31,7 +31,7 @@ void bind_modules(py::module_& module) {
   module.def("two_block_pls", &two_block_pls, ReleaseGil());
 
   py::class_<CovariationOptions>(module, "CovariationOptions")
-      .def(py::init<bool, Superimposition>());
+      .def(py::init<bool, Superimposition, Indices>());
   py::class_<Integration>(module, "Integration")
       .def_readonly("correlations", &Integration::correlations)
       .def_readonly("test", &Integration::test);

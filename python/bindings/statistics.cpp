@@ -170,7 +170,7 @@ void bind_phylogeny(py::module_& module) {
   py::class_<Phylogeny>(module, "Phylogeny")
       .def(py::init<Indices, Vector, Indices>())
       .def("with_lambda", &Phylogeny::with_lambda)
-      .def("whiten", &Phylogeny::whiten, ReleaseGil())
+      .def("with_order", &Phylogeny::with_order)
       .def("ancestors", &Phylogeny::ancestors, ReleaseGil());
   module.def("likeliest_lambda", &likeliest_lambda, ReleaseGil());
   module.def("phylogenetic_signal", &phylogenetic_signal, ReleaseGil());

@@ -134,3 +134,20 @@ def test_a_part_without_a_shape_of_its_own_needs_the_plain_test():
     with pytest.raises(ValueError, match="a part of 2 landmarks has no shape of its own"):
         integration(ProcrustesMetric(), shapes, modules)
     assert integration(ProcrustesMetric(), shapes, modules, calibrated=False).r > 0.5
+
+
+def test_repeated_measurements_are_no_evidence_of_covariation():
+    metric, mean = ProcrustesMetric(), np.random.default_rng(0).normal(size=(8, 2))
+    who, p = np.arange(45) // 3, []
+    for seed in range(20):
+        rng, options = np.random.default_rng(seed), {"n_permutations": 99, "random_state": seed}
+        points = mean + rng.normal(0, 0.03, (15, 8, 2))[who] + rng.normal(0, 0.005, (45, 8, 2))
+        shapes, diet = Shapes(points, metadata={"specimen": who}), rng.normal(size=(15, 2))[who]
+        for units in "auto", None:
+            tied = integration(metric, shapes, np.arange(8) // 4, units=units, **options)
+            pls = two_block_pls(metric, shapes, diet, units=units, **options)
+            assert tied.units == pls.units == (units and "specimen")
+            p.append([tied.p, pls.p])
+    found = np.less_equal(p, 0.05)
+    assert found[::2].sum(axis=0).max() <= 3
+    assert found[1::2].sum(axis=0).min() >= 15

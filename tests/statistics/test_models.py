@@ -341,3 +341,9 @@ def test_shapes_that_were_scaled_have_no_size_but_that_of_their_column():
         for column in "size", "Csize":
             fit = linear_model(METRIC, scaled, "log_size", {column: mean.sizes})
             np.testing.assert_allclose(fit.table["ss"], expected, rtol=1e-3)
+
+
+def test_a_measurement_with_a_stray_cell_is_not_taken_for_groups():
+    data = {"mass": [*map(str, range(10, 25)), "10", "11", "12", "13", "12 g"]}
+    with pytest.raises(ValueError, match=r"'mass' is text such as '12 g'.*factor\(mass\)"):
+        linear_model(None, np.arange(20.0) ** 2, "mass", data)

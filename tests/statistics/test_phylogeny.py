@@ -140,3 +140,14 @@ def test_tips_are_matched_by_a_column_and_incomplete_shapes_left_out():
     assert signal.k == phylogenetic_signal(metric, clean, TREE).k
     with pytest.raises(ValueError, match=r"no tip for 'fossil'.*drop_incomplete"):
         linear_model(metric, shapes[:26], "x", tree=TREE, tips="species")
+
+
+def test_the_order_of_the_species_does_not_change_a_test():
+    data, order = pd.DataFrame({"x": VALUES[:, 0]}, NAMES), np.random.default_rng(0).permutation(25)
+    options = {"tree": TREE, "n_permutations": 9999, "random_state": 0}
+    tables = [
+        linear_model(None, VALUES[rows, 1:6], "x", data.iloc[rows], **options).table
+        for rows in (np.arange(25), order)
+    ]
+    assert tables[0].loc["x", "f"] == pytest.approx(tables[1].loc["x", "f"])
+    assert tables[0].loc["x", "p"] == pytest.approx(tables[1].loc["x", "p"], abs=0.025)

@@ -120,3 +120,52 @@ def test_a_last_level_of_error_without_replicates_takes_the_residuals_place():
     plain = symmetry(METRIC, heads, np.arange(12) // 2, **options).table
     assert named.index[3] == "photo"
     np.testing.assert_allclose(named.iloc[:, :7], plain.iloc[:, :7])
+
+
+@pytest.mark.parametrize("photo", ["photo", "Aufnahme"])
+@pytest.mark.parametrize("sides", [None, "side"])
+@pytest.mark.filterwarnings("ignore:'Aufnahme' divides the repeated measurements")
+def test_the_photographs_error_is_not_taken_for_asymmetry(photo, sides):
+    rng, (who, side, shot, click) = (
+        np.random.default_rng(0),
+        np.indices((8, 2, 3, 2)).reshape(4, -1),
+    )
+    heads = FACE + 0.02 * rng.normal(size=(48, 6, 3)).repeat(2, axis=0)
+    heads += 0.01 * rng.normal(size=heads.shape)
+    data = {"side": side} if sides else {}
+    data |= {"click": click, "remark": np.where(np.arange(96) < 2, "blurred", "fine")}
+    data[photo] = shot if sides else 3 * side + shot
+    options = {"data": data, "pairs": None if sides else [[2, 3], [4, 5]], "random_state": 0}
+    found, named, none = (
+        symmetry(METRIC, heads, who, sides, error=error, **options).table
+        for error in ("auto", photo, ())
+    )
+    pd.testing.assert_frame_equal(found, named)
+    assert none.loc["individual:side", "f"] > 1.5 * found.loc["individual:side", "f"]
+    assert found.loc["individual:side", "p"] > 0.05
+
+
+def test_several_levels_of_error_are_found_in_their_order():
+    rng, rows = np.random.default_rng(0), np.arange(160)
+    data = {"click": rows % 2, "photo": rows // 2 % 2, "mounting": rows // 4 % 2}
+    values = sum(size * rng.normal(size=(160, 4))[rows // size] for size in (1, 2, 4))
+    with pytest.warns(UserWarning, match="'mounting' divides the repeated measurements"):
+        found = symmetry(None, values, rows // 16, rows // 8 % 2, data=data).table
+    assert found.index[3:6].tolist() == ["mounting", "photo", "Residuals"]
+
+
+def test_repeats_of_a_specimen_are_not_taken_for_individuals():
+    heads = FACE + 0.02 * np.random.default_rng(0).normal(size=(12, 6, 3))
+    options = {"pairs": [[2, 3], [4, 5]], "data": {"specimen": np.arange(12) // 2}}
+    with pytest.raises(ValueError, match="share their 'specimen'"):
+        symmetry(METRIC, heads, **options)
+    assert len(symmetry(METRIC, heads, "name", **options).symmetric) == 12
+
+
+def test_an_embedding_is_refused_where_it_cannot_be_calibrated():
+    heads = FACE + 0.02 * np.random.default_rng(0).normal(size=(20, 6, 3))
+    options = {"pairs": [[2, 3], [4, 5]], "space": "embedding"}
+    with pytest.raises(ValueError, match="midline in 3D"):
+        symmetry(METRIC, heads, **options)
+    assert symmetry(METRIC, heads, calibrated=False, **options).space == "embedding"
+    assert symmetry(METRIC, heads[..., :2], **options).space == "embedding"

@@ -275,3 +275,31 @@ def test_classifiers_hold_out_and_shuffle_tanks_that_are_numbered_anew():
     shuffled = _shuffle(shapes.labels, shapes.metadata["tank"], np.random.default_rng(0))
     assert (np.ptp(shuffled.reshape(8, 8), axis=1) == 0).all()
     assert (shuffled[:32] != shuffled[32:]).all()
+
+
+@pytest.mark.parametrize("units", ["auto", "Metadata_Well"])
+@pytest.mark.parametrize("wells", [2, 4])
+def test_a_well_of_another_plate_is_another_well(units, wells):
+    rng, (plate, well, _) = np.random.default_rng(0), np.indices((3, wells, 5)).reshape(3, -1)
+    values = 20 * rng.normal(size=3)[plate] + rng.normal(size=(3, wells))[plate, well]
+    values += 0.1 * rng.normal(size=len(well))
+    data = {"drug": well % 2 == 0, "Metadata_Plate": plate, "Metadata_Well": well}
+    fit = linear_model(None, values, "drug", data, units=units, equal_spread=True)
+    of_wells = {"drug": data["drug"][::5], "plate": plate[::5].astype(str)}
+    means = values.reshape(-1, 5).mean(axis=1)
+    expected = linear_model(None, means, "drug + plate", of_wells, equal_spread=True)
+    assert fit.errors.loc["drug", "error_df"] == 3 * wells - 4
+    assert fit.table.loc["drug", "f"] == pytest.approx(expected.table.loc["drug", "f"])
+
+
+def test_an_error_term_allows_for_unequal_spread():
+    rng, fly = np.random.default_rng(0), np.arange(32) // 2
+    values = (rng.normal(size=(16, 5)) * np.where(np.arange(16) < 4, 3, 1)[:, None])[fly]
+    values += 0.1 * rng.normal(size=(32, 5))
+    data, options = {"g": fly >= 4, "fly": fly, "x": rng.normal(size=32)}, {"random_state": 0}
+    fit = linear_model(None, values, "g / fly", data, error={"g": "g:fly"}, **options)
+    by_units = linear_model(None, values, "g", data, units="fly", **options)
+    np.testing.assert_allclose(fit.table.iloc[0], by_units.table.iloc[0])
+    assert fit.errors.loc["g"].tolist() == ["g:fly", 14]
+    with pytest.raises(ValueError, match="only if all shapes vary equally"):
+        linear_model(None, values, "g * x", data, error={"x": "g:x"})

@@ -100,18 +100,14 @@ void record_test(AnovaRow& row, const std::string& error, TestWithError outcome)
 
 }  // namespace
 
-AnovaTable ModelFit::anova(const Shuffles& shuffles, const Execution& execution) const {
-  const DesignLayout& layout = state_->layout;
-  const LinearModel& model = state_->model;
-  const ModelOptions& options = state_->options;
+std::vector<Hypothesis> ModelFit::State::list_terms(AnovaTable& table,
+                                                    const Execution& execution) const {
   const Indices errors = error_places(layout, options.errors);
-
-  AnovaTable table{{}, model.residual_df(), model.residual_ss(), model.total_ss()};
   std::vector<Hypothesis> hypotheses;
   for (Index t = 0; t < std::ssize(errors); ++t) {
     Indices reduced = reduced_terms(layout, t, options.ss_type);
     Hypothesis hypothesis{layout.columns_of_terms(reduced), layout.terms()[t].columns, errors[t],
-                          options.shuffle_rows, state_->spread()};
+                          options.shuffle_rows, spread()};
     Effect effect = model.effect(hypothesis, execution);
     if (effect.df == 0 && options.ss_type == 2) {
       // A term can also contain another through the data, as animals do their sex.
@@ -126,9 +122,18 @@ AnovaTable ModelFit::anova(const Shuffles& shuffles, const Execution& execution)
     check_term_df(layout, t, effect.df, reduced, table.notices);
     table.terms.push_back({layout.terms()[t].name, effect.df, effect.ss});
   }
+  return hypotheses;
+}
+
+AnovaTable ModelFit::anova(const Shuffles& shuffles, const Execution& execution) const {
+  const DesignLayout& layout = state_->layout;
+  const LinearModel& model = state_->model;
+  const ModelOptions& options = state_->options;
+  AnovaTable table{{}, model.residual_df(), model.residual_ss(), model.total_ss()};
+  const std::vector<Hypothesis> hypotheses = state_->list_terms(table, execution);
 
   Indices by_units, by_specimens;
-  for (Index t = 0; t < std::ssize(errors); ++t) {
+  for (Index t = 0; t < std::ssize(hypotheses); ++t) {
     if (!options.units) {
       by_specimens.push_back(t);
     } else if (!layout.terms()[t].variable_names.contains(options.units->name)) {
@@ -152,19 +157,52 @@ AnovaTable ModelFit::anova(const Shuffles& shuffles, const Execution& execution)
   std::vector<TestResult> tests = model.test(chosen, shuffles, execution);
   const AnovaRow residuals{"Residuals", table.residual_df};
   for (std::size_t k = 0; k < tests.size(); ++k) {
-    const Index t = by_specimens[k];
+    const Index t = by_specimens[k], against = chosen[k].error;
     if (options.tree && state_->is_lambda_estimated &&
-        state_->responses.cols() <= kFewCoordinates && errors[t] < 0) {
+        state_->responses.cols() <= kFewCoordinates && against < 0) {
       // A term that fits by chance also pulls lambda its way, so it must hold without that help.
       const TestResult null =
           state_->test_at_null_lambda(*options.tree, chosen[k], shuffles, execution);
       tests[k].p = std::max(tests[k].p, null.p);
       tests[k].z = std::min(tests[k].z, null.z);
     }
-    const AnovaRow& error = errors[t] < 0 ? residuals : table.terms[errors[t]];
+    const AnovaRow& error = against < 0 ? residuals : table.terms[against];
     record_test(table.terms[t], error.term, {tests[k], error.df});
   }
+  // A ratio of two mean squares holds only for equal spread. Given shuffles are those of that test.
+  if (options.equal_spread || !shuffles.given.empty()) return table;
+  for (const auto& [term, error] : options.errors) {
+    if (error.empty()) continue;
+    AnovaRow tested = state_->test_by_levels(term, error, shuffles, table.notices, execution);
+    record_test(table.terms[layout.term_place(term)], tested.error,
+                {std::move(tested.test), tested.error_df});
+  }
   return table;
+}
+
+AnovaRow ModelFit::State::test_by_levels(const Term& term, const Term& error,
+                                         const Shuffles& shuffles, Notices& notices,
+                                         const Execution& execution) const {
+  const DesignLayout::TermColumns& tested = layout.terms()[layout.term_place(term)];
+  const DesignLayout::TermColumns& against = layout.terms()[layout.term_place(error)];
+  const auto is_factor = [&](const std::string& name) { return layout.has_factor(name); };
+  if (options.tree || !std::ranges::all_of(error, is_factor) ||
+      std::ranges::includes(tested.variable_names, against.variable_names)) {
+    throw std::invalid_argument(
+        "'" + tested.name + "' can be tested against '" + against.name +
+        "' only if all shapes vary equally. Pass equal_spread to assume that, or name the "
+        "replicates with units, in place of error");
+  }
+  const ModelFit fit = with_units(layout.design_without(error), units_of_error(error), execution);
+  const State& outer = *fit.state_;
+  const Index place = outer.layout.term_place(term);
+  AnovaTable table;
+  const std::vector<Hypothesis> hypotheses = outer.list_terms(table, execution);
+  table.notices = notices;  // The whole model's terms have had their notices already.
+  outer.test_terms_by_units({units_of_error(error), matrix.rows()}, hypotheses, {place}, shuffles,
+                            table, execution);
+  notices = table.notices;
+  return table.terms[place];
 }
 
 TestResult ModelFit::State::test_at_null_lambda(const Phylogeny& tree, const Hypothesis& hypothesis,

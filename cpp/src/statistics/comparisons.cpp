@@ -112,25 +112,6 @@ Term error_term_of(const std::vector<std::string>& factors, const std::map<Term,
   return found;
 }
 
-// The combinations of an error term's factors, as the replicates that it stands for.
-Factor units_of_error(const DesignLayout& layout, const Term& error) {
-  std::vector<Factor> factors;
-  for (const std::string& name : error) {
-    if (!layout.has_factor(name)) {
-      throw std::invalid_argument("groups cannot be compared against a term of the covariate '" +
-                                  name + "': name the replicates with units, in place of error");
-    }
-    factors.push_back(layout.factor(name));
-  }
-  return {layout.terms()[layout.term_place(error)].name, cross_factors(factors).codes};
-}
-
-ModelOptions with_units(ModelOptions options, Factor units) {
-  options.errors.clear();
-  options.units = std::move(units);
-  return options;
-}
-
 }  // namespace
 
 MeanComparisons ModelFit::compare_means(const std::vector<std::string>& factors,
@@ -139,8 +120,7 @@ MeanComparisons ModelFit::compare_means(const std::vector<std::string>& factors,
   const State& fit = *state_;
   if (const Term error = error_term_of(factors, fit.options.errors);
       !error.empty() && !options.null_terms) {
-    return ModelFit(fit.responses, fit.layout.design_without(error),
-                    with_units(fit.options, units_of_error(fit.layout, error)), execution)
+    return fit.with_units(fit.layout.design_without(error), fit.units_of_error(error), execution)
         .compare_means(factors, options, shuffles, execution);
   }
   bool by_units = fit.replicates.has_value();
@@ -309,8 +289,7 @@ DisparityComparisons ModelFit::compare_disparities(const Factor& groups,
   DisparityComparisons result;
   result.pairs = choose_pairs(groups, state_->matrix.rows(), control);
   const auto compare_by = [&](Factor units) {
-    return ModelFit(state_->responses, state_->layout.design(),
-                    with_units(state_->options, std::move(units)), execution)
+    return state_->with_units(state_->layout.design(), std::move(units), execution)
         .compare_disparities(groups, control, shuffles, execution);
   };
   std::vector<std::string> shared_by_groups;
@@ -319,7 +298,7 @@ DisparityComparisons ModelFit::compare_disparities(const Factor& groups,
     if (whole_groups.is_constant_within(factor.codes)) shared_by_groups.push_back(factor.name);
   }
   if (const Term error = error_term_of(shared_by_groups, state_->options.errors); !error.empty()) {
-    return compare_by(units_of_error(state_->layout, error));
+    return compare_by(state_->units_of_error(error));
   }
   const std::optional<Replicates>& units = state_->replicates;
   if (units && !units->is_constant_within(groups.codes)) {

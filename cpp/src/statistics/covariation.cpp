@@ -100,22 +100,29 @@ Matrix correlations_between(const std::vector<Matrix>& blocks) {
 // The test of the mean correlation over all pairs of blocks. These are centred or, with
 // `contrasts`, have mean 0 by construction.
 TestResult test_blocks(std::vector<Matrix> blocks, bool contrasts, bool calibrated,
-                       const Shuffles& shuffles, const Execution& execution) {
+                       const Indices& units, const Shuffles& shuffles, const Execution& execution) {
   const Index count = std::ssize(blocks), n = blocks[0].rows();
+  if (!units.empty() && (contrasts || !calibrated)) {
+    throw std::invalid_argument("units cannot be combined with a tree, or with the plain test");
+  }
+  const Indices owners = units.empty() ? all_rows(n) : units;
+  const Index independent = group_sizes(owners, n).size();
   const bool recentred = calibrated && !contrasts;
   // The last block stays as it is.
   for (Index a = 0; recentred && a + 1 < count; ++a) blocks[a] = about_median(blocks[a]);
   const auto mean_correlation = [&](Index number) {
     std::vector<Matrix> moved(count - 1);
-    const Vector signs = shuffles.signs(number, n * (count - 1));
+    const Vector signs = shuffles.signs(number, independent * (count - 1));
     double total = 0;
     for (Index a = count - 2; a >= 0; --a) {
       moved[a] = calibrated ? blocks[a] : reordered(blocks[a], shuffles.order(number, n));
-      if (calibrated && n < kEnoughForSigns) {
+      if (calibrated && independent == n && n < kEnoughForSigns) {
         const Shuffles own{shuffles.count, shuffles.seed + 1 + static_cast<std::uint64_t>(a)};
         moved[a] = exchange_directions(moved[a], own.order(number, n));
       }
-      if (calibrated) moved[a].array().colwise() *= signs.segment(a * n, n).array();
+      for (Index i = 0; calibrated && i < n; ++i) {
+        moved[a].row(i) *= signs(a * independent + owners[i]);
+      }
       if (recentred) moved[a] = centred_columns(moved[a]);
       for (Index b = a + 1; b < count; ++b) {
         total += first_correlation(moved[a], calibrated && b + 1 < count ? moved[b] : blocks[b]);
@@ -132,10 +139,7 @@ std::vector<Matrix> split_into_modules(const Matrix& rows, const Indices& module
   const Index dim = rows.cols() / std::ssize(modules);
   std::vector<Matrix> blocks;
   for (const Indices& part : rows_by_group(modules)) {
-    Matrix& block = blocks.emplace_back(rows.rows(), std::ssize(part) * dim);
-    for (Index i = 0; i < std::ssize(part); ++i) {
-      block.middleCols(i * dim, dim) = rows.middleCols(part[i] * dim, dim);
-    }
+    blocks.push_back(landmark_columns(rows, part, dim));
   }
   return blocks;
 }
@@ -179,7 +183,7 @@ std::vector<Matrix> own_shapes_of_modules(const Matrix& rows, const Indices& mod
 }  // namespace
 
 PartialLeastSquares two_block_pls(const Matrix& first, const Matrix& second,
-                                  const Shuffles& shuffles, bool calibrated,
+                                  const Shuffles& shuffles, bool calibrated, const Indices& units,
                                   const Execution& execution) {
   const Index n = first.rows();
   if (n != second.rows() || n < 3) {
@@ -195,7 +199,7 @@ PartialLeastSquares two_block_pls(const Matrix& first, const Matrix& second,
           product(y.axes, right.directions),
           product(x.scores, left),
           product(y.scores, right.directions),
-          test_blocks({x.scores, y.scores}, false, calibrated, shuffles, execution)};
+          test_blocks({x.scores, y.scores}, false, calibrated, units, shuffles, execution)};
 }
 
 Integration test_integration(const Matrix& rows, const Indices& modules,
@@ -218,7 +222,8 @@ Integration test_integration(const Matrix& rows, const Indices& modules,
   if (options.calibrated && options.superimposition.mean.size() > 0) {
     blocks = scores_of(own_shapes_of_modules(rows, modules, options.superimposition, execution));
   }
-  TestResult test = test_blocks(blocks, tree.has_value(), options.calibrated, shuffles, execution);
+  TestResult test =
+      test_blocks(blocks, tree.has_value(), options.calibrated, options.units, shuffles, execution);
   test.statistic =
       (correlations.sum() - correlations.trace()) / static_cast<double>(count * (count - 1));
   return {correlations, std::move(test)};

@@ -36,15 +36,6 @@ GapPattern gap_pattern_of(const Points& shape) {
   return pattern;
 }
 
-// The coordinates of these landmarks, in rows that are flattened shapes.
-Matrix columns_at(const Matrix& rows, const Indices& landmarks, Index dim) {
-  Matrix result(rows.rows(), std::ssize(landmarks) * dim);
-  for (Index i = 0; i < std::ssize(landmarks); ++i) {
-    result.middleCols(i * dim, dim) = rows.middleCols(landmarks[i] * dim, dim);
-  }
-  return result;
-}
-
 // One flattened row: the shape laid over `mean`, by its known landmarks alone.
 Matrix laid_over(const Points& mean, Points shape, const Indices& known, Handedness hands) {
   shape.rowwise() -= mean_row(reordered(shape, known));
@@ -60,7 +51,8 @@ class GapRegression {
  public:
   GapRegression(const Matrix& examples, GapPattern pattern, Index dim, const Execution& execution)
       : pattern_(std::move(pattern)), dim_(dim), centre_(mean_row(examples)) {
-    const Matrix whole = centred_columns(examples), known = columns_at(whole, pattern_.known, dim);
+    const Matrix whole = centred_columns(examples),
+                 known = landmark_columns(whole, pattern_.known, dim);
     const Axes axes = singular_axes(known, execution);
     const Matrix left = product(known, axes.directions).colwise().normalized();
     const Eigen::ArrayXd squares = axes.lengths.cwiseAbs2();
@@ -71,7 +63,7 @@ class GapRegression {
       return (wanted - fitted).array().colwise() / (1 - leverage);
     };
 
-    const Matrix lacking = columns_at(whole, pattern_.gaps, dim);
+    const Matrix lacking = landmark_columns(whole, pattern_.gaps, dim);
     Vector best = Vector::Zero(squares.size());
     double least = kUsefulError * held_out_errors(best, lacking).squaredNorm();
     for (int power = 2; power >= -8 && squares.size() > 0; --power) {
@@ -87,7 +79,7 @@ class GapRegression {
   }
 
   [[nodiscard]] Matrix predict(const Matrix& row) const {
-    const Matrix known = columns_at(row - centre_, pattern_.known, dim_);
+    const Matrix known = landmark_columns(row - centre_, pattern_.known, dim_);
     return centre_ + product(product(known, directions_), slopes_);
   }
 
@@ -103,9 +95,9 @@ class GapRegression {
 
     const Matrix within = centred_columns(errors_) - reordered(means, groups);
     const Matrix offset = means.row(groups[std::ranges::find(classes, wanted) - classes.begin()]);
-    const double chance =
-        columns_at(within, pattern_.gaps, dim_).squaredNorm() / spare * (1 / members - 1 / count);
-    const double found = columns_at(offset, pattern_.gaps, dim_).squaredNorm();
+    const double chance = landmark_columns(within, pattern_.gaps, dim_).squaredNorm() / spare *
+                          (1 / members - 1 / count);
+    const double found = landmark_columns(offset, pattern_.gaps, dim_).squaredNorm();
     return found > kClearOffset * chance + 1e-20 ? Matrix((1 - chance / found) * offset) : Matrix();
   }
 

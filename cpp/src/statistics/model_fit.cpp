@@ -104,6 +104,26 @@ bool ModelFit::State::determines(const Matrix& rows) const {
   return std::find(known.begin(), known.end(), false) == known.end();
 }
 
+ModelFit ModelFit::State::with_units(Design design, Factor units,
+                                     const Execution& execution) const {
+  ModelOptions changed = options;
+  changed.errors.clear();
+  changed.units = std::move(units);
+  return {responses, std::move(design), std::move(changed), execution};
+}
+
+Factor ModelFit::State::units_of_error(const Term& error) const {
+  std::vector<Factor> factors;
+  for (const std::string& name : error) {
+    if (!layout.has_factor(name)) {
+      throw std::invalid_argument("groups cannot be compared against a term of the covariate '" +
+                                  name + "': name the replicates with units, in place of error");
+    }
+    factors.push_back(layout.factor(name));
+  }
+  return {layout.terms()[layout.term_place(error)].name, cross_factors(factors).codes};
+}
+
 LinearModel ModelFit::State::fit_means(const Replicates& units, double within,
                                        const Execution& execution) const {
   Matrix values = units.means(responses);

@@ -31,6 +31,18 @@ struct ModelFit::State {
   [[nodiscard]] LinearModel fit_means(const Replicates& units, double within,
                                       const Execution& execution) const;
 
+  /// The same model, with these units in place of its error terms.
+  [[nodiscard]] ModelFit with_units(Design design, Factor units, const Execution& execution) const;
+  /// The combinations of an error term's factors, as the replicates that it stands for.
+  [[nodiscard]] Factor units_of_error(const Term& error) const;
+
+  /// Adds an untested row for each term, and returns what each is to be tested by.
+  [[nodiscard]] std::vector<Hypothesis> list_terms(AnovaTable& table,
+                                                   const Execution& execution) const;
+  /// The row of a term, tested with the levels of its error term as the units.
+  [[nodiscard]] AnovaRow test_by_levels(const Term& term, const Term& error,
+                                        const Shuffles& shuffles, Notices& notices,
+                                        const Execution& execution) const;
   /// The test at the lambda that is likeliest if the hypothesis is true.
   [[nodiscard]] TestResult test_at_null_lambda(const Phylogeny& tree, const Hypothesis& hypothesis,
                                                const Shuffles& shuffles,

@@ -9,6 +9,7 @@
 #include "shapemetric/search/neighbors.hpp"
 #include "shapemetric/statistics/groups.hpp"
 #include "shapemetric/statistics/vectors.hpp"
+#include "statistics/numbering.hpp"
 #include "statistics/rows.hpp"
 #include "statistics/subsamples.hpp"
 
@@ -24,9 +25,8 @@ constexpr double kSameShape = 1e-6;
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 
 std::vector<Indices> members_of_groups(const Indices& groups, Index rows) {
-  std::vector<Indices> members(group_sizes(groups, rows).size());
-  for (Index i = 0; i < rows; ++i) members[groups[i]].push_back(i);
-  return members;
+  group_sizes(groups, rows);  // Refuses a numbering of another length.
+  return rows_by_group(groups);
 }
 
 // Adds the mean of one group, fitted to at most `most` of its members.

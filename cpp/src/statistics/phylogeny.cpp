@@ -9,6 +9,7 @@
 
 #include "statistics/bases.hpp"
 #include "statistics/minimum.hpp"
+#include "statistics/numbering.hpp"
 #include "statistics/rows.hpp"
 
 namespace shapemetric {
@@ -20,7 +21,10 @@ constexpr double kShortestTip = 1e-10;
 }  // namespace
 
 Phylogeny::Phylogeny(Indices parents, Vector lengths, Indices tips, double lambda)
-    : parents_(std::move(parents)), tips_(std::move(tips)), lengths_(std::move(lengths)) {
+    : parents_(std::move(parents)),
+      tips_(std::move(tips)),
+      order_(all_rows(std::ssize(tips_))),
+      lengths_(std::move(lengths)) {
   const Index nodes = std::ssize(parents_);
   if (nodes < 2 || lengths_.size() != nodes) {
     throw std::invalid_argument("a tree needs a parent and a branch length for each node");
@@ -55,7 +59,17 @@ void Phylogeny::check(const Matrix& values) const {
 }
 
 Phylogeny Phylogeny::with_lambda(double lambda) const {
-  return {parents_, lengths_, tips_, lambda};
+  return Phylogeny(parents_, lengths_, tips_, lambda).with_order(order_);
+}
+
+Phylogeny Phylogeny::with_order(Indices order) const {
+  Phylogeny tree = *this;
+  tree.order_ = order;
+  std::ranges::sort(order);
+  if (order != all_rows(std::ssize(tips_))) {
+    throw std::invalid_argument("the order must name each species once");
+  }
+  return tree;
 }
 
 // Each node holds the estimate from the children that it has taken in so far, and its variance.
@@ -97,7 +111,7 @@ Matrix Phylogeny::whiten(const Matrix& values) const {
   Matrix pull = Matrix::Zero(lengths_.size(), values.cols()), white(values.rows(), values.cols());
   Eigen::RowVectorXd expected, gain;
   Indices path;
-  for (Index i = 0; i < values.rows(); ++i) {
+  for (const Index i : order_) {
     path.clear();
     for (Index node = parents_[tips_[i]]; node != 0; node = parents_[node]) path.push_back(node);
     expected.setZero(values.cols());

@@ -84,6 +84,14 @@ Matrix reordered(const Matrix& rows, const Indices& order) {
   return result;
 }
 
+Matrix landmark_columns(const Matrix& rows, const Indices& landmarks, Index dim) {
+  Matrix result(rows.rows(), std::ssize(landmarks) * dim);
+  for (Index i = 0; i < std::ssize(landmarks); ++i) {
+    result.middleCols(i * dim, dim) = rows.middleCols(landmarks[i] * dim, dim);
+  }
+  return result;
+}
+
 Matrix product(const Matrix& a, const Matrix& b) {
   return a * b;
 }

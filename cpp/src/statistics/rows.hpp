@@ -22,6 +22,8 @@ Eigen::RowVectorXd mean_row(const Matrix& rows);
 Matrix centred_columns(const Matrix& rows);
 /// Row i is row order[i].
 Matrix reordered(const Matrix& rows, const Indices& order);
+/// The coordinates of these landmarks, in rows that are flattened shapes.
+Matrix landmark_columns(const Matrix& rows, const Indices& landmarks, Index dim);
 /// A B and A' B. Eigen's products are slow to compile, so they are instantiated once.
 Matrix product(const Matrix& a, const Matrix& b);
 Matrix inner_product(const Matrix& a, const Matrix& b);

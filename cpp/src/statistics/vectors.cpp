@@ -99,7 +99,7 @@ ShapeVectors vectors_of(const Metric& metric, const Shapes& shapes, const Vector
       return tangent_vectors(metric, shapes, execution);
     }
   } catch (const NotSupported&) {
-    return embedded_vectors(metric, shapes, options, execution);
+    return embedded_vectors(metric, shapes, options, execution);  // The metric has no mean.
   }
   return embedded_vectors(metric, shapes, options, execution);
 }

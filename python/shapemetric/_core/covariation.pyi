@@ -27,11 +27,19 @@ class PartialLeastSquares:
     test: TestResult
 
 def two_block_pls(
-    first: FloatArray, second: FloatArray, shuffles: Shuffles, calibrated: bool, run: Execution, /
+    first: FloatArray,
+    second: FloatArray,
+    shuffles: Shuffles,
+    calibrated: bool,
+    units: _Indices,
+    run: Execution,
+    /,
 ) -> PartialLeastSquares: ...
 
 class CovariationOptions:
-    def __init__(self, calibrated: bool, superimposition: Superimposition, /) -> None: ...
+    def __init__(
+        self, calibrated: bool, superimposition: Superimposition, units: _Indices, /
+    ) -> None: ...
 
 class Integration:
     correlations: FloatArray

@@ -36,7 +36,8 @@ def add_side_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="a level of measurement error, such as the photograph; repeat it, coarsest first",
+        help="a level of measurement error, such as the photograph; repeat it, coarsest first; "
+        "or none (auto)",
     )
 
 
@@ -77,4 +78,6 @@ def symmetry_from(
         raise ValueError("give either --pairs, or --sides with --individuals")
     pairs = arguments.pairs and read_landmark_table(arguments.pairs, shapes, 2, arguments.encoding)
     columns = arguments.individuals, arguments.sides
-    return symmetry(metric, shapes, *columns, pairs=pairs, error=arguments.error_level, **options)
+    levels = [name for name in arguments.error_level if name.casefold() != "none"]
+    error = levels if arguments.error_level else "auto"
+    return symmetry(metric, shapes, *columns, pairs=pairs, error=error, **options)

@@ -161,7 +161,7 @@ def reduce_study(arguments: argparse.Namespace, shapes: Shapes, metric: Metric |
     if arguments.pairs:
         pairs = read_landmark_table(arguments.pairs, shapes, 2, arguments.encoding)
         shapes = symmetry(
-            metric or ProcrustesMetric(), shapes, pairs=pairs, n_permutations=1
+            metric or ProcrustesMetric(), shapes, pairs=pairs, calibrated=False, n_permutations=1
         ).symmetric
     if arguments.mean_by:
         shapes = group_means(metric, shapes, arguments.mean_by, n_jobs=arguments.jobs)

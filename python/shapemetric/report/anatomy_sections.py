@@ -45,7 +45,7 @@ def modules(analysis: Analysis) -> Section:
         if units is not None:  # These tests shuffle single shapes, which must be independent.
             shapes = group_means(analysis.metric, shapes, units.codes, **analysis.running)
         given = analysis.metric, shapes, analysis.modules
-        tied = integration(*given, tree=analysis.tree, tips=analysis.tips, **options)
+        tied = integration(*given, units=None, tree=analysis.tree, tips=analysis.tips, **options)
         return {
             "units": units,
             "modularity": None if analysis.tree else modularity(*given, **options),

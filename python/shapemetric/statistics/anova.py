@@ -1,4 +1,4 @@
-"""The table of an analysis of variance."""
+"""The table of an analysis of variance, and that of a single test."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,3 +32,9 @@ def anova_table(
     for column, field in {"f": "statistic", "z": "z", "p": "p"}.items():
         columns[column] = np.array([getattr(test, field) for test in tests] + untested)
     return pd.DataFrame(columns, index=pd.Index([*names, "Total"], name="term"))
+
+
+def row_of(result: object, *names: str) -> pd.DataFrame:
+    """These attributes as one row, without those that are None."""
+    values = {name: getattr(result, name) for name in names}
+    return pd.DataFrame([{name: one for name, one in values.items() if one is not None}])

@@ -15,11 +15,14 @@ from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.shapes import Shapes
 from shapemetric.shapes.point_names import landmark_indices
 from shapemetric.statistics.anova import RESIDUALS, anova_table
+from shapemetric.statistics.column_roles import names_subjects, role_of
 from shapemetric.statistics.means import in_order_of_appearance, shared_columns
-from shapemetric.statistics.modules import is_calibrated, sliders_of
+from shapemetric.statistics.modules import Sliders, is_calibrated, sliders_of
+from shapemetric.statistics.numberings import count_of, cross_codes, parts_of_each
 from shapemetric.statistics.shuffles import Permutations, shuffles_from
+from shapemetric.statistics.units import Units, is_auto, repeating_columns
 from shapemetric.statistics.variables import Column, Data, gather, levels_of
-from shapemetric.statistics.vectors import Sample, SpaceName
+from shapemetric.statistics.vectors import Sample, Space, SpaceName
 from shapemetric.support.arrays import FloatArray, IntArray
 from shapemetric.support.execution import execution
 from shapemetric.support.notices import notify
@@ -69,7 +72,7 @@ def symmetry(
     sides: Column | None = None,
     *,
     pairs: ArrayLike | None = None,
-    error: str | Sequence[str] = (),
+    error: str | Sequence[str] = "auto",
     data: Data = None,
     calibrated: bool = True,
     space: SpaceName = "tangent",
@@ -92,7 +95,8 @@ def symmetry(
         The shapes. Several of one individual and side are replicate measurements.
     individuals
         The column that names each shape's individual, or one value per shape. With ``pairs``,
-        each shape is by default an individual of its own.
+        each shape is by default an individual of its own. A column such as "specimen" whose values
+        repeat then stops the call.
     sides
         The same for its side, which takes two values.
     pairs
@@ -100,7 +104,8 @@ def symmetry(
         landmarks lie on the midline.
     error
         The columns of nested levels of measurement error, coarsest first, such as the photograph
-        of shapes that were digitised twice from each. Each level is tested against the next.
+        of shapes that were digitised twice from each. Each level is tested against the next. "auto"
+        takes the columns that divide a side's measurements into sets, except for the plain tests.
     data
         A table with further columns, as in ``linear_model``.
     calibrated
@@ -127,38 +132,26 @@ def symmetry(
     calibrated = is_calibrated(calibrated, n_permutations)
     sample = Sample.of(metric, X, n_jobs, progress)
     table = gather(sample, data)
-    if individuals is not None:
-        names, owners = levels_of(table, individuals, "individual")
-    elif pairs is not None:
-        names, owners = table.index.to_numpy(), np.arange(len(table))
-    else:
-        raise ValueError("pass individuals, to say which shapes are two sides of one")
-    levels = [error] if isinstance(error, str) else list(error)
-    if not all(isinstance(level, str) for level in levels):
-        raise ValueError("error takes the names of columns, of the metadata or of data")
-    errors = [levels_of(table, level, "level of error")[1] for level in levels]
+    names, owners = _individuals_of(table, individuals, pairs is not None, calibrated)
     # The results list the individuals as the shapes first name them, as a user's table would.
     order, places = in_order_of_appearance(np.arange(len(names)), owners)
-    identity, sliders = shared_columns(table, places), sliders_of(sample)
+    identity, levels = shared_columns(table, places), _named_levels(table, error)
     if sides is not None:
         side_names, side_codes = levels_of(table, sides, "side")
         _check_sides(names, owners, side_names, side_codes)
-        paired: list[list[int]] = []
+        cells, found = cross_codes([owners, side_codes]), sample.space(space)
+        layout = _Layout(found.vectors, owners, side_codes, [], _core.covariation.Superimposition())
     else:
         side_names, side_codes = np.array(["original", "mirrored"]), np.repeat([0, 1], len(owners))
-        sample, paired = _with_mirror_images(sample, pairs)
-        owners, errors = np.tile(owners, 2), [np.tile(codes, 2) for codes in errors]
+        both, paired = _with_mirror_images(sample, pairs)
+        cells, found = owners, both.space(space)
+        done = _superimposition(found, sliders_of(sample), calibrated)
+        layout = _Layout(found.vectors, owners, side_codes, paired, done)
 
-    found = sample.space(space)
-    done = _core.covariation.Superimposition()
-    if paired and found.base is not None and found.base.size == found.vectors.shape[1]:
-        done = _core.covariation.Superimposition(found.base, kind_number("landmarks"), sliders)
-    options = _core.covariation.SymmetryOptions(
-        [codes.tolist() for codes in errors], calibrated, paired, done
-    )
-    design = owners.tolist(), side_codes.tolist(), bool(paired)
+    if is_auto(error) and calibrated:
+        levels = _find_levels(table, cells, layout, n_jobs)
     with execution(n_jobs, progress, "shuffles") as run:
-        parts = _core.covariation.analyse_symmetry(found.vectors, *design, shuffles, options, run)
+        parts = layout.analyse(levels, calibrated, shuffles, run)
     names, differences, mean = names[order], parts.asymmetric[order], found.vectors.mean(axis=0)
     distances = {
         "total": np.linalg.norm(differences, axis=1),
@@ -169,13 +162,117 @@ def symmetry(
         return None if found.name == "embedding" else found.shapes(vectors, names, **more)
 
     return Symmetry(
-        _table_of(parts, levels).assign(calibrated=calibrated),
+        _table_of(parts, [level.name for level in levels]).assign(calibrated=calibrated),
         pd.DataFrame(distances, index=pd.Index(names, name="individual")),
         shapes(parts.symmetric[order], names, **identity),
         shapes(mean + differences, names, **identity),
         shapes(parts.side_means, side_names),
         found.name,
     )
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The vectors and whose they are. With ``pairs``, their second half are the mirror images."""
+
+    vectors: FloatArray
+    #: One per shape.
+    owners: IntArray
+    #: One per vector.
+    sides: IntArray
+    pairs: list[list[int]]
+    superimposition: "_core.covariation.Superimposition"
+
+    def analyse(
+        self,
+        levels: list[Units],
+        calibrated: bool,
+        shuffles: _core.statistics.Shuffles,
+        run: _core.Execution,
+    ) -> "_core.covariation.Symmetry":
+        copies = 2 if self.pairs else 1
+        errors = [level.codes.tolist() * copies for level in levels]
+        design = self.owners.tolist() * copies, self.sides.tolist(), bool(self.pairs)
+        options = _core.covariation.SymmetryOptions(
+            errors, calibrated, self.pairs, self.superimposition
+        )
+        return _core.covariation.analyse_symmetry(self.vectors, *design, shuffles, options, run)
+
+
+def _individuals_of(
+    table: pd.DataFrame, individuals: Column | None, has_pairs: bool, calibrated: bool
+) -> tuple[Any, IntArray]:
+    if individuals is not None:
+        return levels_of(table, individuals, "individual")
+    if not has_pairs:
+        raise ValueError("pass individuals, to say which shapes are two sides of one")
+    for column in repeating_columns(table):
+        if calibrated and names_subjects(column.name):
+            raise ValueError(
+                f"some shapes share their '{column.name}'. If they are repeated measurements, pass "
+                "that column as individuals (--individuals), and otherwise the column 'name'"
+            )
+    return table.index.to_numpy(), np.arange(len(table))
+
+
+def _named_levels(table: pd.DataFrame, error: str | Sequence[str]) -> list[Units]:
+    names = [] if is_auto(error) else [error] if isinstance(error, str) else list(error)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError("error takes the names of columns, of the metadata or of data")
+    return [Units(name, levels_of(table, name, "level of error")[1]) for name in names]
+
+
+def _find_levels(
+    table: pd.DataFrame, cells: IntArray, layout: _Layout, n_jobs: int | None
+) -> list[Units]:
+    """The columns that divide the ``cells``, each one side of one individual, into sets of repeats.
+
+    Photographs 1 and 2 divide them just as digitisings 1 and 2 do. The sets that differ most are
+    the coarser level. Taking a column that does not matter costs power, but keeps the test valid.
+    """
+    levels: list[Units] = []
+
+    def divides(column: Units) -> bool:
+        sets = cross_codes([cells, column.codes])
+        least = 0 if role_of(column.name, table) == "replicate" else 0.5  # A remark divides few.
+        return count_of(sets) < len(sets) and bool(np.mean(parts_of_each(cells, sets) > 1) > least)
+
+    def mean_square(column: Units) -> float:
+        with execution(n_jobs) as run:
+            parts = layout.analyse([*levels, column], False, shuffles_from(1, 0), run)
+        return float(parts.ss[-2] / parts.df[-2])
+
+    candidates = list(repeating_columns(table))
+    while candidates := [column for column in candidates if divides(column)]:
+        levels.append(level := max(candidates, key=mean_square))
+        cells = cross_codes([cells, level.codes])
+        if role_of(level.name, table) != "replicate":
+            notify(
+                f"'{level.name}' divides the repeated measurements into sets, so it is taken as a "
+                "level of error. Name others with error= (--error-level), or none with error=()"
+            )
+    return levels
+
+
+def _superimposition(
+    space: Space, sliders: Sliders | None, calibrated: bool
+) -> "_core.covariation.Superimposition":
+    """What the calibrated tests must allow for in the space of shapes and their mirror images."""
+    kind = kind_number("landmarks")
+    if space.base is not None and space.base.size == space.vectors.shape[1]:
+        return _core.covariation.Superimposition(space.base, kind, sliders)
+    if calibrated:
+        plain = Sample.of(ProcrustesMetric(), space.sample, space.sample.n_jobs, False).space()
+        shapes, base = plain.vectors[: len(plain.vectors) // 2], np.asarray(plain.base)
+        done = _core.covariation.Superimposition(base, kind, sliders)
+        with execution(space.sample.n_jobs) as run:
+            if base.shape[1] > 2 or _core.covariation.has_sliders(shapes, done, run):
+                raise ValueError(
+                    "with pairs, the tests must allow for sliding and for a midline in 3D, which "
+                    "takes the tangent space of ProcrustesMetric. Use that, or pass "
+                    "calibrated=False (--plain)"
+                )
+    return _core.covariation.Superimposition()
 
 
 def _table_of(parts: "_core.covariation.Symmetry", error_levels: list[str]) -> pd.DataFrame:

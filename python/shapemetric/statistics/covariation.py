@@ -13,6 +13,7 @@ from shapemetric.metrics.packing import kind_number
 from shapemetric.metrics.procrustes import ProcrustesMetric
 from shapemetric.migrations import upgrade_state
 from shapemetric.shapes.rows import match_rows
+from shapemetric.statistics.anova import row_of
 from shapemetric.statistics.modules import (
     are_points,
     is_calibrated,
@@ -20,6 +21,8 @@ from shapemetric.statistics.modules import (
     superimposition_of,
 )
 from shapemetric.statistics.shuffles import Permutations, shuffles_from
+from shapemetric.statistics.units import is_auto, units_of_covariation
+from shapemetric.statistics.variables import Column
 from shapemetric.statistics.vectors import Sample, SpaceName
 from shapemetric.support.arrays import FloatArray, IntArray
 from shapemetric.support.execution import execution
@@ -49,6 +52,8 @@ class TwoBlockPLS:
         (pairs, coordinates): the orthonormal directions in each block.
     calibrated
         False for the plain test.
+    units
+        The name of the replicates, or None.
     """
 
     r: float
@@ -61,12 +66,12 @@ class TwoBlockPLS:
     x_vectors: FloatArray = field(repr=False)
     y_vectors: FloatArray = field(repr=False)
     calibrated: bool
+    units: str | None = None
 
     @property
     def table(self) -> pd.DataFrame:
         """The test, as one row."""
-        names = "r", "z", "p", "space", "calibrated"
-        return pd.DataFrame([{name: getattr(self, name) for name in names}])
+        return row_of(self, "r", "z", "p", "space", "calibrated", "units")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_state(self, state))
@@ -78,6 +83,7 @@ def two_block_pls(
     Y: Any,
     *,
     y_metric: Metric | None = None,
+    units: Column | None = "auto",
     calibrated: bool = True,
     space: SpaceName = "auto",
     n_permutations: Permutations = 999,
@@ -98,6 +104,9 @@ def two_block_pls(
         blocks name their specimens alike, they are matched by name. Columns are not standardised.
     y_metric
         The metric of ``Y``, if it holds shapes. By default, ``metric``.
+    units
+        The replicates, such as individuals that were digitised twice, as in ``linear_model``.
+        "auto" finds none for the plain test.
     calibrated
         Let the specimens differ in spread, and test two parts of one superimposed or slid shape as
         ``integration`` does. False gives geomorph's plain test.
@@ -120,11 +129,15 @@ def two_block_pls(
         y_metric = metric
     second = Sample.of(y_metric, Y, n_jobs, progress)
     order = match_rows(first.names, len(first), pd.DataFrame(index=second.index), "Y")
+    name, owners = units_of_covariation(first, None if is_auto(units) and not calibrated else units)
     x, y = first.space(space), second.space(space)
     with execution(n_jobs, progress, "shuffles") as run:
-        tied = _test_as_parts(first, second, order, shuffles, run) if calibrated else None
+        tied = _test_as_parts(first, second, order, owners, shuffles, run) if calibrated else None
+        # If the parts have had their own test, only the decomposition is needed.
         needed = shuffles if tied is None else shuffles_from(1, 0)
-        pls = _core.covariation.two_block_pls(x.vectors, y.vectors[order], needed, calibrated, run)
+        pls = _core.covariation.two_block_pls(
+            x.vectors, y.vectors[order], needed, calibrated, owners, run
+        )
     test = pls.test if tied is None else tied
     columns = [f"PLS{k + 1}" for k in range(len(pls.singular_values))]
     return TwoBlockPLS(
@@ -138,6 +151,7 @@ def two_block_pls(
         pls.first_vectors.T.copy(),
         pls.second_vectors.T.copy(),
         calibrated,
+        name,
     )
 
 
@@ -145,6 +159,7 @@ def _test_as_parts(
     first: Sample,
     second: Sample,
     order: IntArray,
+    owners: list[int],
     shuffles: _core.statistics.Shuffles,
     run: _core.Execution,
 ) -> _core.statistics.TestResult | None:
@@ -161,7 +176,7 @@ def _test_as_parts(
     if first.metric is not None and not _core.covariation.has_sliders(rows, done, run):
         return None
     modules = [0] * parts[0].shape[1] + [1] * parts[1].shape[1]
-    options = _core.covariation.CovariationOptions(True, done)
+    options = _core.covariation.CovariationOptions(True, done, owners)
     return _core.covariation.test_integration(rows, modules, None, shuffles, options, run).test
 
 
@@ -233,8 +248,8 @@ def modularity(
 ) -> Modularity:
     """Test whether sets of landmarks vary independently, by the covariance ratio (Adams 2016).
 
-    The modules are compared with random ones of the same sizes. Neighbouring points covary anyway,
-    so compact modules along a densely sampled curve nearly always beat those.
+    The modules are compared with random ones of the same sizes. Where neighbouring points covary,
+    as along a densely sampled curve, they must also beat random ones that are compact.
 
     Parameters
     ----------
@@ -279,7 +294,9 @@ def modularity(
         aligned = aligned @ np.linalg.eigh(np.cov(points.T))[1]
     choices = _core.covariation.Orientation
     orientation = choices.average if average_rotation and in_plane else choices.as_given
-    options = _core.covariation.CovariationOptions(calibrated, superimposition_of(sample, aligned))
+    options = _core.covariation.CovariationOptions(
+        calibrated, superimposition_of(sample, aligned), []
+    )
     with execution(n_jobs, progress, "shuffles") as run:
         rows = aligned.reshape(len(aligned), -1)
         test = _core.covariation.test_modularity(

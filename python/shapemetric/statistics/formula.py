@@ -102,8 +102,8 @@ def _variable(atom: Atom, table: pd.DataFrame) -> Variable:
         raise ValueError(
             f"'{source}' is '{column.iloc[0]}' for every shape, so it explains nothing"
         )
-    if atom.is_column:
-        _warn_if_mistyped(source, column)
+    if atom.is_column and strict_role_of(source, table) != "replicate":
+        _check_if_mistyped(source, column)
     if atom.is_factor_call or column.dtype.kind not in "iuf" or _holds_replicates(source, table):
         return Variable(atom.name, (source,), levels_of(table, source, "level")[0])
     return Variable(atom.name, (source,))
@@ -125,16 +125,15 @@ def _holds_replicates(name: str, table: pd.DataFrame) -> bool:
         return True
     is_numbering = distinct[0] >= 0 and distinct[-1] <= 2 * len(distinct)  # Some may be left out.
     if is_numbering or role == "block" or suggests_groups(name):
-        spelled = name if name.isidentifier() else f"`{name}`"
         raise ValueError(
             f"the numbers in '{name}' could name groups or be amounts. In the formula, write "
-            f"factor({spelled}) for groups, or I({spelled}) for a trend along them"
+            f"factor({_spelled(name)}) for groups, or I({_spelled(name)}) for a trend along them"
         )
     return False
 
 
-def _warn_if_mistyped(name: str, column: "pd.Series[Any]") -> None:
-    """Point out text that may be a measurement."""
+def _check_if_mistyped(name: str, column: "pd.Series[Any]") -> None:
+    """Text may be a measurement with a stray cell. Refuse it if it makes no sense as groups."""
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return
     distinct = np.asarray(column.unique())
@@ -142,5 +141,15 @@ def _warn_if_mistyped(name: str, column: "pd.Series[Any]") -> None:
     others = list(distinct[pd.isna(pd.to_numeric(distinct, errors="coerce"))])
     if np.mean(fractions) > 0.5 or 0 < len(others) < len(distinct) / 4:
         odd = listing(others, 3)
-        message = f"'{name}' is text{odd and f' such as {odd}'}, so each value is taken as a group"
-        notify(f"{message}. If it is a measurement, make it numbers")
+        message = f"'{name}' is text{odd and f' such as {odd}'}"
+        if len(distinct) > len(column) / 2:
+            raise ValueError(
+                f"{message}. Make it numbers, or write factor({_spelled(name)}) for groups"
+            )
+        notify(
+            f"{message}, so each value is taken as a group. If it is a measurement, make it numbers"
+        )
+
+
+def _spelled(name: str) -> str:
+    return name if name.isidentifier() else f"`{name}`"

@@ -100,12 +100,13 @@ def linear_model(
         shape. Units are shuffled whole, which changes f, z and p only. "auto" takes the factor that
         the formula nests, or else the coarsest column whose values repeat within the groups, even
         if each group numbers them anew; it finds none with ``error``, ``tree`` or given shuffles
-        of the shapes. None shuffles single shapes.
+        of the shapes. Wells on different plates are different units. None shuffles single shapes.
     equal_spread
         Assume that all groups vary equally, and count units equally whatever their size.
     error
         For each term, the term or "Residuals" that it is tested against: a list, or a mapping
-        from some of the terms.
+        from some of the terms. That term's levels are then its units. With ``equal_spread``, f is
+        the plain ratio of their mean squares.
     tree
         A Newick file or text, for phylogenetic generalised least squares.
     tree_lambda, pagel_lambda
@@ -156,8 +157,8 @@ def linear_model(
         units = None
     study = Study.of(sample, table, tree, tips)
     if drop_incomplete:
-        is_named = isinstance(units, str) and not is_auto(units)
-        kept = study.find_complete([*syntax.columns, *[str(units)] * is_named])
+        named = [units] if isinstance(units, str) and not is_auto(units) else []
+        kept = study.find_complete([*syntax.columns, *named])
         if units is not None and not isinstance(units, str):
             units = levels_of(table, units, "unit")[1][kept]
         study = study.only(kept)
@@ -177,6 +178,7 @@ def linear_model(
         shuffle_rows=shuffle == "rows",
         equal_spread=as_flag(equal_spread, "equal_spread"),
         tree_lambda=None if tree is None else tree_lambda,
+        sorts_species=not are_of_shapes(n_permutations, len(sample)),
     )
     specification.check(len(table))
     factors = {} if equal_spread else {one.name: values[one.name] for one in parsed.factors}

@@ -1,7 +1,7 @@
 """The modules of a superimposed shape, and their integration."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,19 @@ from shapemetric.metrics.base import Metric
 from shapemetric.metrics.packing import kind_number
 from shapemetric.shapes.gaps import GAP_HINT, is_missing
 from shapemetric.shapes.labels import encode
+from shapemetric.statistics.anova import row_of
 from shapemetric.statistics.phylogeny import on_tree
 from shapemetric.statistics.shuffles import Permutations, shuffles_from
 from shapemetric.statistics.trees import TreeSource
+from shapemetric.statistics.units import is_auto, units_of_covariation
+from shapemetric.statistics.variables import Column
 from shapemetric.statistics.vectors import Sample
 from shapemetric.support.arrays import FloatArray, IntArray, as_flag
 from shapemetric.support.execution import execution
 from shapemetric.support.seeds import RandomState
+
+#: The rows of those on curves, and the indices of those on surfaces.
+Sliders: TypeAlias = tuple[list[list[int]], list[int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +46,8 @@ class Integration:
         Pagel's lambda, or None without a tree.
     pairs
         A square DataFrame: the r-PLS of each two modules.
+    units
+        The name of the replicates, or None.
     """
 
     r: float
@@ -49,12 +57,12 @@ class Integration:
     calibrated: bool
     tree_lambda: float | None
     pairs: pd.DataFrame = field(repr=False)
+    units: str | None = None
 
     @property
     def table(self) -> pd.DataFrame:
         """The test, as one row."""
-        shown = {name: one for name, one in vars(self).items() if name != "pairs"}
-        return pd.DataFrame([{name: one for name, one in shown.items() if one is not None}])
+        return row_of(self, "r", "z", "p", "space", "calibrated", "tree_lambda", "units")
 
 
 def integration(
@@ -62,6 +70,7 @@ def integration(
     X: Any,
     modules: ArrayLike,
     *,
+    units: Column | None = "auto",
     tree: TreeSource | None = None,
     tree_lambda: float | None = None,
     tips: str | None = None,
@@ -82,6 +91,9 @@ def integration(
     modules
         The module of each landmark; for curves, of each point of their mean; and for curve sets,
         of each curve.
+    units
+        The replicates, such as individuals that were digitised twice, as in ``linear_model``.
+        "auto" finds none for the plain test, or with a tree.
     tree, tree_lambda, tips
         Allow for the species' phylogeny, as in ``linear_model``.
     calibrated
@@ -105,10 +117,15 @@ def integration(
     shuffles = shuffles_from(n_permutations, random_state)
     calibrated = is_calibrated(calibrated, n_permutations)
     sample = Sample.of(metric, X, n_jobs, progress)
+    if is_auto(units) and (tree is not None or not calibrated):
+        units = None
+    name, owners = units_of_covariation(sample, units)
     space, aligned = sample.superimpose()
     names, codes = module_codes(modules, aligned)
     rows, related = aligned.reshape(len(aligned), -1), None
-    options = _core.covariation.CovariationOptions(calibrated, superimposition_of(sample, aligned))
+    options = _core.covariation.CovariationOptions(
+        calibrated, superimposition_of(sample, aligned), owners
+    )
     with execution(n_jobs, progress, "shuffles") as run:
         if tree is not None:
             related = on_tree(sample, tree, tips)[1].native
@@ -120,7 +137,7 @@ def integration(
             rows, codes.tolist(), related, shuffles, options, run
         )
     pairs, test = pd.DataFrame(found.correlations.copy(), names, names), found.test
-    return Integration(test.statistic, test.z, test.p, space, calibrated, tree_lambda, pairs)
+    return Integration(test.statistic, test.z, test.p, space, calibrated, tree_lambda, pairs, name)
 
 
 def is_calibrated(asked: bool, n_permutations: Permutations) -> bool:
@@ -157,7 +174,7 @@ def superimposition_of(sample: Sample, aligned: FloatArray) -> "_core.covariatio
     return _core.covariation.Superimposition(mean, kind_number(kind), sliders_of(sample))
 
 
-def sliders_of(sample: Sample) -> tuple[list[list[int]], list[int]] | None:
-    """Those on curves and on surfaces, if the shapes came straight from ``slide_landmarks``."""
+def sliders_of(sample: Sample) -> Sliders | None:
+    """They are known if the shapes are a result of ``slide_landmarks``, or part of one."""
     slid = sample.collection
     return (slid.curves.tolist(), slid.surfaces.tolist()) if isinstance(slid, SlidShapes) else None

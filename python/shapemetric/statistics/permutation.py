@@ -159,15 +159,17 @@ def permutation_test(
     kinds = _core.statistics.Spread
     spread = kinds.equal if as_flag(equal_spread, "equal_spread") else kinds.unequal
 
+    # Unless the user chose the space, unequal spread must not pass for a difference of means.
     is_guarded = space == "auto" and not equal_spread
     if space == "auto" and replicates is None and len(sample) <= _MOST_FOR_DISTANCES:
         space = "distances"
     if space == "distances":
         distances = _distances_of(metric, sample, replicates)
         spreads = Spreads.of_distances(distances, codes)
-        # Procrustes distances are not warped, and so need no other space.
         if is_guarded and spreads.may_mislead and _has_tangent_space(sample):
-            space, is_guarded = "distances" if metric.kind == "landmarks" else "tangent", False
+            is_guarded = False
+            if metric.kind != "landmarks":  # Procrustes distances are not warped.
+                space = "tangent"
 
     if space == "distances":
         with execution(n_jobs, progress, "shuffles") as run:

@@ -145,8 +145,9 @@ def phylogenetic_pca(
         As in ``phylogenetic_signal``.
     method
         "ordinary": plain principal components. "gls": those of the evolutionary changes.
-        "whitened": the same axes, with the phylogeny also taken out of the scores. "aligned": the
-        axes that follow the phylogeny most.
+        "whitened": the same axes, with the phylogeny also taken out of the scores: each species
+        keeps what those in the rows above it do not predict. "aligned": the axes that follow the
+        phylogeny most.
     space
         "tangent" or, for a metric that has no tangent spaces, "embedding".
     n_jobs, progress

@@ -37,6 +37,8 @@ class Specification:
     equal_spread: bool
     #: None if it is to be estimated.
     tree_lambda: float | None
+    #: Whether the species are whitened in the order of their names, and not that of the rows.
+    sorts_species: bool = False
 
     def check(self, count: int) -> None:
         """Refuse a bad model of ``count`` shapes before their vectors are computed."""
@@ -64,13 +66,15 @@ class Specification:
 
     def _to_core(self) -> tuple[_core.statistics.Design, _core.statistics.ModelOptions]:
         design = _core.statistics.Design(*self._split_variables(self.values), self.formula.terms)
-        units, blocks = None, None
+        units, blocks, tree = None, None, None
         if self.units is not None:
             # The core knows a factor that is also the units by its name, which may be C(fly).
             spellings = {variable.sources[0]: variable.name for variable in self.formula.factors}
             units = core_units(self.units, spellings.get(self.units.name))
             blocks = None if self.units.name in spellings else self.units.blocks
-        tree = None if self.tree is None else self.tree.native
+        if self.tree is not None:
+            tree = self.tree.native
+            tree = tree.with_order(self.tree.by_name) if self.sorts_species else tree
         return design, _core.statistics.ModelOptions(
             self.ss_type,
             units,

@@ -17,7 +17,7 @@ from shapemetric.io.newick import Nodes, parse_trees
 from shapemetric.io.text import read_text
 from shapemetric.shapes.columns import as_text
 from shapemetric.support.notices import notify
-from shapemetric.support.wording import counted, listing, simplified
+from shapemetric.support.wording import counted, listing, natural_key, simplified
 
 #: A Newick or Nexus file, or its text.
 TreeSource: TypeAlias = str | os.PathLike[str]
@@ -53,6 +53,8 @@ class Tree:
         #: Each node's parent, -1 for the root, and each species' node.
         self.parents, self.tips = parents, [places[leaf] for leaf in leaves]
         self.lengths = np.array(lengths)
+        #: The species, sorted by name. That order depends on neither the rows nor the tree's text.
+        self.by_name = sorted(range(len(names)), key=lambda i: (natural_key(names[i]), names[i]))
         _check_distances(parents, lengths, dict(zip(self.tips, names, strict=True)))
 
     @property

@@ -17,6 +17,7 @@ from shapemetric import _core
 from shapemetric.shapes.columns import find_column
 from shapemetric.shapes.gaps import is_missing
 from shapemetric.statistics.column_roles import (
+    is_fixed_in,
     is_trait,
     may_number_replicates,
     role_of,
@@ -30,7 +31,7 @@ from shapemetric.statistics.numberings import (
     subdivides,
 )
 from shapemetric.statistics.shuffles import shuffles_from
-from shapemetric.statistics.variables import Column, levels_of
+from shapemetric.statistics.variables import Column, gather, levels_of
 from shapemetric.statistics.vectors import Sample
 from shapemetric.support.arrays import IntArray
 from shapemetric.support.execution import execution
@@ -55,6 +56,8 @@ class Units:
     codes: IntArray
     #: If a unit is the part of one of the column's values that lies in one group, those values.
     column: IntArray | None = None
+    #: If the units are wells, and their plates hold several groups, each shape's plate.
+    plates: IntArray | None = None
 
     @property
     def count(self) -> int:
@@ -62,10 +65,9 @@ class Units:
 
     @property
     def blocks(self) -> IntArray | None:
-        """The column's values, if each holds several units, which can be compared within it."""
-        if self.column is None or parts_of_each(self.column, self.codes).min() < 2:
-            return None
-        return self.column
+        """The column's values or the plates, if each holds several units to compare within it."""
+        outer = self.plates if self.column is None else self.column
+        return None if outer is None or parts_of_each(outer, self.codes).min() < 2 else outer
 
     def split(self, factors: Sequence[IntArray]) -> "Units":
         """Each unit's part in each combination of the factors."""
@@ -91,9 +93,14 @@ def find_units(
         return None
     if not is_auto(units):
         name = find_column(units, table.columns) if isinstance(units, str) else "units"
-        return Units(name, levels_of(table, units, "unit")[1])
+        given = Units(name, levels_of(table, units, "unit")[1])
+        return given if name in used else _on_plates(table, given, factors)
 
-    columns = [Units(name, codes) for name, codes in _repeating_columns(table)]
+    columns = [
+        one if one.name in used else _on_plates(table, one, factors)
+        for one in repeating_columns(table)
+    ]
+    columns = [one for one in columns if one.count < len(table)]
     nested = _find_nested(table, columns, factors, used)
     if nested is not None:  # Only a coarser column can take its place.
         columns = [one for one in columns if subdivides(nested.codes, one.codes)]
@@ -125,10 +132,11 @@ def split_if_few(units: Units, factors: Sequence[IntArray], sample: Sample) -> U
     get every drug. A unit is not split by a factor across which its parts stay alike, as the two
     sexes of one tank do.
     """
-    crossing = [one for one in _other_factors(factors, units) if not lies_within(units.codes, one)]
+    others = _other_factors(factors, units)
+    crossing = [one for one in others if not lies_within(units.codes, one)]
     parts = units.split(crossing)
     shared = np.sum(parts_of_each(units.codes, parts.codes) > 1)
-    is_nested = len(crossing) < len(_other_factors(factors, units))
+    is_nested = len(crossing) < len(others)
     if is_nested or shared >= FEWEST_CROSSED or parts.count == len(parts.codes):
         return units
 
@@ -137,6 +145,12 @@ def split_if_few(units: Units, factors: Sequence[IntArray], sample: Sample) -> U
         return bool(rest) and _interaction_p(sample, units, rest, crossing, parts) <= _LAX_P
 
     return units.split([one for one in crossing if not stay_alike(one)])
+
+
+def units_of_covariation(sample: Sample, units: Column | None) -> tuple[str | None, list[int]]:
+    """The name and numbers of the replicates that a slope would have. Empty without any."""
+    found = find_units(gather(sample), units, [], sample, has_covariates=True)
+    return (None, []) if found is None else (found.name, found.codes.tolist())
 
 
 def is_auto(units: object) -> bool:
@@ -168,8 +182,19 @@ def _is_number(column: "pd.Series[Any]") -> bool:
     return column.infer_objects().dtype.kind in "iuf"
 
 
-def _repeating_columns(table: pd.DataFrame) -> Iterator[tuple[str, IntArray]]:
-    """Each column's values, numbered in sorted order. A gap is a value of its own."""
+def _on_plates(table: pd.DataFrame, wells: Units, factors: Sequence[IntArray]) -> Units:
+    """Well A1 of one plate is not that of another. Any other units stay as they are."""
+    holders = [one for name, one in table.items() if is_fixed_in(wells.name, str(name))]
+    if not holders:
+        return wells
+    plates = cross_codes([pd.factorize(one, use_na_sentinel=False)[0] for one in holders])
+    hold_groups = not any(lies_within(plates, factor) for factor in factors)
+    codes = cross_codes([wells.codes, plates])
+    return Units(wells.name, codes, plates=plates if hold_groups and plates.any() else None)
+
+
+def repeating_columns(table: pd.DataFrame) -> Iterator[Units]:
+    """Those whose values repeat and are no fractions. A gap is a value of its own."""
     for name, column in table.items():
         values = column.to_numpy()
         if values.dtype.kind == "f" and (values % 1 > 0).any():
@@ -179,7 +204,7 @@ def _repeating_columns(table: pd.DataFrame) -> Iterator[tuple[str, IntArray]]:
             codes[gaps] = len(codes) + np.arange(gaps.sum())
             codes = pd.factorize(codes, sort=True)[0]
             if 1 < count_of(codes) < len(codes):
-                yield str(name), codes
+                yield Units(str(name), codes)
 
 
 def _other_factors(factors: Sequence[IntArray], units: Units) -> list[IntArray]:

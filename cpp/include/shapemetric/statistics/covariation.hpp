@@ -12,6 +12,8 @@ struct CovariationOptions {
   bool calibrated = true;
   /// How the rows were made. Without its mean, they are taken as plain numbers.
   Superimposition superimposition = {};
+  /// For test_integration without a tree, as in two_block_pls.
+  Indices units = {};
 };
 
 /// The singular value decomposition of the covariance between two blocks.
@@ -30,9 +32,11 @@ struct PartialLeastSquares {
 /// calibrated one reverses their signs at random, so that each specimen keeps its own spread.
 /// Fewer than 10 rows also swap their directions, but not their lengths. For two parts of one
 /// superimposed shape, use test_integration.
+///
+/// `units` may number each row's animal or well, from 0. A unit's rows then share their sign.
 PartialLeastSquares two_block_pls(const Matrix& first, const Matrix& second,
                                   const Shuffles& shuffles = {}, bool calibrated = true,
-                                  const Execution& execution = {});
+                                  const Indices& units = {}, const Execution& execution = {});
 
 struct Integration {
   /// (modules, modules): the correlation of the first pair of scores of each two modules.

@@ -25,7 +25,8 @@ struct ModelOptions {
   std::optional<Factor> units = {};
   /// For generalised least squares, with one specimen per species.
   std::optional<Phylogeny> tree = {};
-  /// For a term, the other term whose mean square its F divides by. An empty one is the residuals.
+  /// For a term, the other term that it is tested against. An empty one is the residuals. Its
+  /// levels are the term's units or, with `equal_spread` or given shuffles, F is the plain ratio.
   std::map<Term, Term> errors = {};
   /// Shuffles the responses themselves, in place of the residuals of each term's reduced model.
   bool shuffle_rows = false;

@@ -15,6 +15,8 @@ class Phylogeny {
 
   /// This tree, with C's off-diagonal multiplied by `lambda`.
   [[nodiscard]] Phylogeny with_lambda(double lambda) const;
+  /// This tree, whose `whiten` takes the species in this order, in place of that of their rows.
+  [[nodiscard]] Phylogeny with_order(Indices order) const;
 
   struct Contrasts {
     /// (species - 1, coordinates): independent rows of equal variance, in which a constant is 0.
@@ -27,6 +29,7 @@ class Phylogeny {
 
   /// L^-1 Y, where C = L L' and L is lower triangular. Its rows are independent, so an ordinary
   /// linear model of whitened responses on a whitened design is generalised least squares.
+  /// Its sums of squares do not depend on the species' order, but its single rows do.
   [[nodiscard]] Matrix whiten(const Matrix& values) const;
   /// (nodes, coordinates): the likeliest value at every node. The root's is the generalised mean.
   [[nodiscard]] Matrix ancestors(const Matrix& values) const;
@@ -38,7 +41,7 @@ class Phylogeny {
  private:
   void check(const Matrix& values) const;
 
-  Indices parents_, tips_;
+  Indices parents_, tips_, order_;
   Vector lengths_, heights_;
 };
 

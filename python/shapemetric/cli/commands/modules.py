@@ -10,7 +10,7 @@ from shapemetric.cli.anatomy import (
     chosen_test_options,
 )
 from shapemetric.cli.coordinates import add_coordinate_options, read_coordinates
-from shapemetric.cli.flags import Subparsers, add_tree_options, tree_from
+from shapemetric.cli.flags import Subparsers, add_tree_options, tree_from, units_option
 from shapemetric.support.notices import notify
 
 if TYPE_CHECKING:
@@ -28,6 +28,13 @@ def register(subparsers: Subparsers) -> None:
         "pair of several parts). With --tree, only integration is tested.",
     )
     add_modules_option(parser, required=True)
+    parser.add_argument(
+        "--units",
+        type=units_option,
+        default="auto",
+        metavar="COLUMN",
+        help="the replicates in the test of integration, such as individuals; or none (auto)",
+    )
     add_tree_options(parser)
     add_coordinate_options(parser, momocs=False)
     parser.set_defaults(needs_mean=True)
@@ -49,7 +56,7 @@ def _table(arguments: argparse.Namespace) -> "pd.DataFrame":
     else:
         tables["modularity"] = modularity(metric, shapes, modules, **options).table
     options |= {"tree": tree, "tree_lambda": arguments.tree_lambda, "tips": arguments.tips}
-    tied = integration(metric, shapes, modules, **options)
+    tied = integration(metric, shapes, modules, units=arguments.units, **options)
     tables["integration"] = tied.table
     if len(tied.pairs) > 2:
         for (i, a), (j, b) in combinations(enumerate(tied.pairs), 2):
