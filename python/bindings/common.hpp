@@ -19,7 +19,6 @@ using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 void bind_core(py::module_& module);
 void bind_metric(py::module_& module);
 void bind_curves(py::module_ module);
-void bind_curve_sets(py::module_ module);
 void bind_landmarks(py::module_ module);
 void bind_masks(py::module_ module);
 void bind_statistics(py::module_ module);

@@ -2,6 +2,7 @@
 #include "common.hpp"
 #include "shapemetric/core/geometry.hpp"
 #include "shapemetric/core/kernels.hpp"
+#include "shapemetric/curves/curve_set_metric.hpp"
 #include "shapemetric/curves/elastic_metric.hpp"
 #include "shapemetric/curves/resampling.hpp"
 #include "shapemetric/fourier/fourier_metric.hpp"
@@ -37,6 +38,7 @@ void bind_curves(py::module_ module) {
       .def("first_ellipse_coefficients", &FourierMetric::first_ellipse_coefficients, ReleaseGil())
       .def("harmonic_power", &FourierMetric::harmonic_power, ReleaseGil());
 
+  module.def("curve_set", &curve_set);
   module.def("resample", &resample_evenly, "points"_a, "count"_a, "closed"_a);
   module.def("curve_length", &curve_length, "points"_a, "closed"_a);
   module.def("areas_and_centroids", &areas_and_centroids, ReleaseGil());

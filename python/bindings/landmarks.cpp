@@ -1,8 +1,12 @@
-// The Procrustes metric and its learner.
+// The Procrustes metric, its learner, and sliding.
+#include <array>
+
 #include "common.hpp"
 #include "shapemetric/landmarks/fingerprints.hpp"
 #include "shapemetric/landmarks/handedness.hpp"
 #include "shapemetric/landmarks/metric_learner.hpp"
+#include "shapemetric/landmarks/sliding.hpp"
+#include "shapemetric/landmarks/thin_plate_spline.hpp"
 
 namespace shapemetric::bindings {
 namespace {
@@ -70,11 +74,55 @@ void bind_learner(py::module_& module) {
       .def("cost", &ProcrustesMetricLearner::cost, ReleaseGil());
 }
 
+SlidingCriterion criterion(bool bending) {
+  return bending ? SlidingCriterion::bending : SlidingCriterion::procrustes;
+}
+
+void bind_sliding(py::module_& module) {
+  py::class_<ThinPlateSpline>(module, "ThinPlateSpline")
+      .def(py::init<const Points&, const Points&, double>())
+      .def("__call__", &ThinPlateSpline::operator(), ReleaseGil());
+
+  py::class_<Sliders>(module, "Sliders")
+      .def(py::init<std::vector<std::array<Index, 3>>, std::vector<Index>>());
+  py::class_<SlidShapes>(module, "SlidShapes")
+      .def_readonly("shapes", &SlidShapes::shapes)
+      .def_readonly("reference", &SlidShapes::reference)
+      .def_readonly("iterations", &SlidShapes::iterations)
+      .def_readonly("converged", &SlidShapes::converged)
+      .def_readonly("reversed", &SlidShapes::reversed);
+  module.def(
+      "find_reversed_runs",
+      [](const Shapes& shapes, const Runs& runs, Points reference, bool reflection,
+         const Execution& execution) {
+        return find_reversed_runs(
+            shapes, runs, {.reference = std::move(reference), .reflection = reflection}, execution);
+      },
+      ReleaseGil());
+  module.def(
+      "slide_landmarks",
+      [](const Shapes& shapes, const Sliders& sliders, bool bending, Points reference,
+         bool reflection, int max_iterations, const Execution& execution) {
+        return slide_landmarks(
+            shapes, sliders, {criterion(bending), std::move(reference), reflection, max_iterations},
+            execution);
+      },
+      ReleaseGil());
+  module.def(
+      "superimpose_as_geomorph",
+      [](const Shapes& shapes, const Sliders& sliders, bool bending, int passes,
+         const Execution& execution) {
+        return superimpose_as_geomorph(shapes, sliders, criterion(bending), passes, execution);
+      },
+      ReleaseGil());
+}
+
 }  // namespace
 
 void bind_landmarks(py::module_ module) {
   bind_procrustes(module);
   bind_learner(module);
+  bind_sliding(module);
 }
 
 }  // namespace shapemetric::bindings

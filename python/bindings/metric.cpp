@@ -61,9 +61,9 @@ class PythonMetric final : public Metric {
 template <class... Collections>
 auto pairwise_of() {
   return [](const Metric& metric, const Collections&... shapes, const Execution& execution,
-            bool mark) {
+            bool allow_incomparable) {
     return metric.pairwise(shapes..., execution,
-                           mark ? IfIncomparable::infinity : IfIncomparable::fail);
+                           allow_incomparable ? IfIncomparable::infinity : IfIncomparable::fail);
   };
 }
 
@@ -89,13 +89,14 @@ void bind_metric(py::module_& module) {
       .def_property_readonly("shape_kind",
                              [](const Metric& self) { return static_cast<int>(self.shape_kind()); })
       .def("distance", &Metric::distance, ReleaseGil())
-      .def("pairwise", pairwise_of<Shapes>(), "x"_a, "execution"_a, "mark"_a = false, ReleaseGil())
-      .def("pairwise", pairwise_of<Shapes, Shapes>(), "x"_a, "y"_a, "execution"_a, "mark"_a = false,
+      .def("pairwise", pairwise_of<Shapes>(), "x"_a, "execution"_a, "allow_incomparable"_a = false,
            ReleaseGil())
-      .def("pairwise", pairwise_of<PreparedShapes>(), "x"_a, "execution"_a, "mark"_a = false,
-           ReleaseGil())
+      .def("pairwise", pairwise_of<Shapes, Shapes>(), "x"_a, "y"_a, "execution"_a,
+           "allow_incomparable"_a = false, ReleaseGil())
+      .def("pairwise", pairwise_of<PreparedShapes>(), "x"_a, "execution"_a,
+           "allow_incomparable"_a = false, ReleaseGil())
       .def("pairwise", pairwise_of<PreparedShapes, PreparedShapes>(), "x"_a, "y"_a, "execution"_a,
-           "mark"_a = false, ReleaseGil())
+           "allow_incomparable"_a = false, ReleaseGil())
       .def("prepare", &Metric::prepare, "shapes"_a, "execution"_a, "like"_a = nullptr, ReleaseGil())
       .def("seconds_per_distance", &Metric::seconds_per_distance)
       .def("align", &Metric::align, ReleaseGil())

@@ -5,7 +5,6 @@ PYBIND11_MODULE(_core, module) {
   bind_core(module);
   bind_metric(module);
   bind_curves(module.def_submodule("curves"));
-  bind_curve_sets(module.def_submodule("curve_sets"));
   bind_landmarks(module.def_submodule("landmarks"));
   bind_masks(module.def_submodule("masks"));
   bind_statistics(module.def_submodule("statistics"));

@@ -1,11 +1,8 @@
-// Splines, sliding and the tests of statistics.
-#include <array>
+// Linear models, their shuffles, phylogenies, and estimates of missing landmarks.
 #include <utility>
 #include <vector>
 
 #include "common.hpp"
-#include "shapemetric/landmarks/sliding.hpp"
-#include "shapemetric/landmarks/thin_plate_spline.hpp"
 #include "shapemetric/statistics/groups.hpp"
 #include "shapemetric/statistics/missing.hpp"
 #include "shapemetric/statistics/model_fit.hpp"
@@ -15,51 +12,11 @@
 namespace shapemetric::bindings {
 namespace {
 
-SlidingCriterion criterion(bool bending) {
-  return bending ? SlidingCriterion::bending : SlidingCriterion::procrustes;
-}
-
-void bind_landmark_tools(py::module_& module) {
-  py::class_<ThinPlateSpline>(module, "ThinPlateSpline")
-      .def(py::init<const Points&, const Points&, double>())
-      .def("__call__", &ThinPlateSpline::operator(), ReleaseGil());
+void bind_missing(py::module_& module) {
   py::class_<Completion>(module, "Completion")
       .def_readonly("shapes", &Completion::shapes)
       .def_readonly("by_class", &Completion::by_class);
   module.def("complete_shapes", &complete_shapes, ReleaseGil());
-
-  py::class_<Sliders>(module, "Sliders")
-      .def(py::init<std::vector<std::array<Index, 3>>, Indices>());
-  py::class_<SlidShapes>(module, "SlidShapes")
-      .def_readonly("shapes", &SlidShapes::shapes)
-      .def_readonly("reference", &SlidShapes::reference)
-      .def_readonly("iterations", &SlidShapes::iterations)
-      .def_readonly("converged", &SlidShapes::converged)
-      .def_readonly("reversed", &SlidShapes::reversed);
-  module.def(
-      "find_reversed_runs",
-      [](const Shapes& shapes, const Runs& runs, Points reference, bool reflection,
-         const Execution& execution) {
-        return find_reversed_runs(
-            shapes, runs, {.reference = std::move(reference), .reflection = reflection}, execution);
-      },
-      ReleaseGil());
-  module.def(
-      "slide_landmarks",
-      [](const Shapes& shapes, const Sliders& sliders, bool bending, Points reference,
-         bool reflection, int max_iterations, const Execution& execution) {
-        return slide_landmarks(
-            shapes, sliders, {criterion(bending), std::move(reference), reflection, max_iterations},
-            execution);
-      },
-      ReleaseGil());
-  module.def(
-      "superimpose_as_geomorph",
-      [](const Shapes& shapes, const Sliders& sliders, bool bending, int passes,
-         const Execution& execution) {
-        return superimpose_as_geomorph(shapes, sliders, criterion(bending), passes, execution);
-      },
-      ReleaseGil());
 }
 
 void bind_shuffles(py::module_& module) {
@@ -191,7 +148,7 @@ void bind_phylogeny(py::module_& module) {
 }  // namespace
 
 void bind_statistics(py::module_ module) {
-  bind_landmark_tools(module);
+  bind_missing(module);
   bind_shuffles(module);
   bind_design(module);
   bind_model_results(module);

@@ -119,7 +119,7 @@ void bind_storage(py::module_ module) {
       .def("release", &WriteLock::release);
 
   module.attr("FORMAT_VERSION") = storage::kFormatVersion;
-  module.def("trusted", &storage::admit_shapes, ReleaseGil());
+  module.def("admit_shapes", &storage::admit_shapes, ReleaseGil());
   module.def("read_file", &storage::read_file, ReleaseGil());
   module.def(
       "open_file",

@@ -296,4 +296,4 @@ def _as_part(name: str, kind: str, fields: State) -> State:
 def _prepared_in_0_1(block: Any, metric: Any) -> _core.PreparedShapes:
     """Version 0.1 kept prepared shapes as an array, and weighted landmarks in another basis."""
     with execution() as run:
-        return _core.storage.trusted(_core.PreparedShapes(block), metric._core_metric, 1, run)
+        return _core.storage.admit_shapes(_core.PreparedShapes(block), metric._core_metric, 1, run)

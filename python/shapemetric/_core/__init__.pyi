@@ -4,7 +4,6 @@ from typing import Any, overload
 from shapemetric.support.arrays import FloatArray
 
 from . import covariation as covariation
-from . import curve_sets as curve_sets
 from . import curves as curves
 from . import faces as faces
 from . import landmarks as landmarks
@@ -74,15 +73,19 @@ class Metric:
     def distance(self, a: Shape, b: Shape, /) -> float: ...
     @overload
     def pairwise(
-        self, x: Shapes | PreparedShapes, execution: Execution, mark: bool = False
+        self, x: Shapes | PreparedShapes, execution: Execution, allow_incomparable: bool = False
     ) -> FloatArray: ...
     @overload
     def pairwise(
-        self, x: Shapes, y: Shapes, execution: Execution, mark: bool = False
+        self, x: Shapes, y: Shapes, execution: Execution, allow_incomparable: bool = False
     ) -> FloatArray: ...
     @overload
     def pairwise(
-        self, x: PreparedShapes, y: PreparedShapes, execution: Execution, mark: bool = False
+        self,
+        x: PreparedShapes,
+        y: PreparedShapes,
+        execution: Execution,
+        allow_incomparable: bool = False,
     ) -> FloatArray: ...
     def prepare(
         self, shapes: Shapes, execution: Execution, like: PreparedShapes | None = None

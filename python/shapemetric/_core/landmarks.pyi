@@ -68,3 +68,39 @@ class ProcrustesMetricLearner:
         execution: Execution,
         /,
     ) -> LearningCost: ...
+
+class ThinPlateSpline:
+    def __init__(self, source: FloatArray, target: FloatArray, smoothing: float, /) -> None: ...
+    def __call__(self, points: FloatArray, /) -> FloatArray: ...
+
+class Sliders:
+    def __init__(self, curves: Sequence[Sequence[int]], surfaces: Sequence[int], /) -> None: ...
+
+class SlidShapes:
+    shapes: Shapes
+    reference: FloatArray
+    iterations: int
+    converged: bool
+    reversed: list[list[int]]
+
+def find_reversed_runs(
+    shapes: Shapes,
+    runs: Sequence[Sequence[int]],
+    reference: FloatArray,
+    reflection: bool,
+    run: Execution,
+    /,
+) -> list[list[int]]: ...
+def slide_landmarks(
+    shapes: Shapes,
+    sliders: Sliders,
+    bending: bool,
+    reference: FloatArray,
+    reflection: bool,
+    max_iterations: int,
+    run: Execution,
+    /,
+) -> SlidShapes: ...
+def superimpose_as_geomorph(
+    shapes: Shapes, sliders: Sliders, bending: bool, passes: int, run: Execution, /
+) -> Shapes: ...

@@ -8,10 +8,6 @@ from . import Execution, Shapes
 _Indices: TypeAlias = Sequence[int]
 _Term: TypeAlias = tuple[str, ...]
 
-class ThinPlateSpline:
-    def __init__(self, source: FloatArray, target: FloatArray, smoothing: float, /) -> None: ...
-    def __call__(self, points: FloatArray, /) -> FloatArray: ...
-
 class Completion:
     shapes: Shapes
     by_class: list[int]
@@ -19,38 +15,6 @@ class Completion:
 def complete_shapes(
     shapes: Shapes, mean: FloatArray, classes: _Indices, reflection: bool, run: Execution, /
 ) -> Completion: ...
-
-class Sliders:
-    def __init__(self, curves: Sequence[_Indices], surfaces: _Indices, /) -> None: ...
-
-class SlidShapes:
-    shapes: Shapes
-    reference: FloatArray
-    iterations: int
-    converged: bool
-    reversed: list[list[int]]
-
-def find_reversed_runs(
-    shapes: Shapes,
-    runs: Sequence[_Indices],
-    reference: FloatArray,
-    reflection: bool,
-    run: Execution,
-    /,
-) -> list[list[int]]: ...
-def slide_landmarks(
-    shapes: Shapes,
-    sliders: Sliders,
-    bending: bool,
-    reference: FloatArray,
-    reflection: bool,
-    max_iterations: int,
-    run: Execution,
-    /,
-) -> SlidShapes: ...
-def superimpose_as_geomorph(
-    shapes: Shapes, sliders: Sliders, bending: bool, passes: int, run: Execution, /
-) -> Shapes: ...
 
 class Shuffles:
     def __init__(

@@ -34,7 +34,7 @@ class WriteLock:
 
 FORMAT_VERSION: int
 
-def trusted(
+def admit_shapes(
     shapes: PreparedShapes, metric: Metric, version: int, execution: Execution, /
 ) -> PreparedShapes: ...
 def read_file(path: Path, execution: Execution, /) -> Record: ...

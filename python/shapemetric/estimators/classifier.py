@@ -226,7 +226,9 @@ class ShapeClassifier(MetricClassifier):
                 distances = coordinates = None
                 if self._embedding is None:
                     native = self.metric_._core_metric
-                    distances = native.pairwise(queries[rows], self._references, run, True)
+                    distances = native.pairwise(
+                        queries[rows], self._references, run, allow_incomparable=True
+                    )
                     refuse_incomparable(distances, X, range(len(queries))[rows])
                 else:
                     coordinates = self._embedding._embed_prepared(queries[rows], run)
@@ -300,7 +302,9 @@ class ShapeClassifier(MetricClassifier):
             measurements = self._measurements(X)
         if len(codes) <= kernel_machine.MOST_EXACT:
             with execution(self.n_jobs, self.progress, "distances") as run:
-                distances = self.metric_._core_metric.pairwise(prepared, run, True)
+                distances = self.metric_._core_metric.pairwise(
+                    prepared, run, allow_incomparable=True
+                )
         else:
             running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
             space = vectors_of(self.metric_, X, "embedding", for_model=True, **running)
@@ -364,7 +368,9 @@ class ShapeClassifier(MetricClassifier):
             return
         shapes, codes, units = self._uncompared
         with execution(self.n_jobs, self.progress, "typicality") as run:
-            distances = self.metric_._unlearned()._core_metric.pairwise(shapes, run, True)
+            distances = self.metric_._unlearned()._core_metric.pairwise(
+                shapes, run, allow_incomparable=True
+            )
         lengths, nearest = nearest_of_other_unit(distances, units, units)
         self._typicality = Typicality.fit(lengths, codes[nearest], codes, units, len(self.classes_))
         self._uncompared = None
@@ -376,10 +382,10 @@ class ShapeClassifier(MetricClassifier):
     def _is_consistent(self) -> bool:
         with execution() as run:  # This raises for shapes that the metric cannot have prepared.
             version = _core.storage.FORMAT_VERSION
-            _core.storage.trusted(self._references, self.metric_._core_metric, version, run)
+            _core.storage.admit_shapes(self._references, self.metric_._core_metric, version, run)
             if self._unlearned is not None:
                 plain = self.metric_._unlearned()._core_metric
-                _core.storage.trusted(self._unlearned, plain, version, run)
+                _core.storage.admit_shapes(self._unlearned, plain, version, run)
         return bool(
             super()._is_consistent()
             and len(self._references) > 0

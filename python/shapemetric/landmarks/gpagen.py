@@ -24,9 +24,9 @@ def superimpose_as_geomorph(
     metric, block = ProcrustesMetric(), as_block(shapes)
     rows = [] if curves is None else curves.tolist()
     points = [] if surfaces is None else surfaces.tolist()
-    sliders, packed = _core.statistics.Sliders(rows, points), metric._pack(block)
+    sliders, packed = _core.landmarks.Sliders(rows, points), metric._pack(block)
     with execution(n_jobs) as run:
-        found = _core.statistics.superimpose_as_geomorph(packed, sliders, bending, passes, run)
+        found = _core.landmarks.superimpose_as_geomorph(packed, sliders, bending, passes, run)
     metric._check_sample(packed, n_jobs)
     sizes = metric._sizes(block, n_jobs)
     return shapes.with_points(

@@ -169,7 +169,7 @@ def _turn_round(
     runs = [list(range(starts[c] + ring, starts[c + 1])) for c, ring in enumerate(rings)]
     packed = _core.Shapes(np.concatenate([landmarks, *curves], axis=1), names)
     with execution(n_jobs) as run:
-        found = _core.statistics.find_reversed_runs(packed, runs, mean, reflection, run)
+        found = _core.landmarks.find_reversed_runs(packed, runs, mean, reflection, run)
     for shape, c in found:
         curve = curves[c][shape, int(rings[c]) :]
         curve[:] = curve[::-1]

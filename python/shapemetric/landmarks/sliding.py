@@ -165,9 +165,9 @@ def slide_landmarks(
         points, counts = np.array(earlier.surfaces, np.int64), earlier.n_points
 
     mean, packed = _mean_of(earlier or reference, metric), metric._pack(as_block(shapes))
-    sliders = _core.statistics.Sliders(rows.tolist(), points.tolist())
+    sliders = _core.landmarks.Sliders(rows.tolist(), points.tolist())
     with execution(n_jobs, progress, "sliding") as run:
-        found = _core.statistics.slide_landmarks(
+        found = _core.landmarks.slide_landmarks(
             packed, sliders, bending, mean, metric.reflection, max_iter, run
         )
     called = shapes.point_names or [f"{k} (from 0)" for k in range(count)]

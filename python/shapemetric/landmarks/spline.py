@@ -27,7 +27,7 @@ class ThinPlateSpline:
     """
 
     def __init__(self, source: ArrayLike, target: ArrayLike, smoothing: float = 0.0) -> None:
-        self._native = _core.statistics.ThinPlateSpline(
+        self._native = _core.landmarks.ThinPlateSpline(
             as_points(source, "source"), as_points(target, "target"), smoothing
         )
 

@@ -40,7 +40,7 @@ def pack_curves(shape: ArrayLike, index: int, name: str) -> _core.Shape:
             return _core.Shape(points, name, range(0, len(points) + 1, block.shape[1]))
     curves = as_curves(shape, describe(index, name))
     try:
-        return _core.curve_sets.curve_set(curves, name)
+        return _core.curves.curve_set(curves, name)
     except ValueError as error:
         raise ValueError(f"{describe(index, name)}: {error}") from None
 
