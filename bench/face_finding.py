@@ -73,8 +73,12 @@ def lumps(rng: np.random.Generator) -> Mesh:
     return sphere.vertices * radii[:, None], sphere.faces
 
 
-def refusal_row(title: str, meshes: list[Mesh], rng: np.random.Generator) -> Row:
-    errors, seconds = np.transpose([attempt(v @ random_rotation(3, rng), t) for v, t in meshes])
+def turned(meshes: list[Mesh], rng: np.random.Generator) -> list[Mesh]:
+    return [(vertices @ random_rotation(3, rng), triangles) for vertices, triangles in meshes]
+
+
+def refusal_row(title: str, meshes: list[Mesh]) -> Row:
+    errors, seconds = np.transpose([attempt(*mesh) for mesh in meshes])
     counts = {"tried": len(meshes), "refused": int(np.isnan(errors).sum())}
     return {"meshes": title, **counts, "CPU s, median": float(np.median(seconds))}
 
@@ -96,9 +100,12 @@ def main() -> None:
             turns = [random_rotation(3, rng) for _ in range(arguments.turns)]
             rows.append({"scan": name, "as": form} | finding_row(vertices, triangles, turns))
         parts += without_a_face(vertices, scan["triangles"])
+    parts = turned(parts, rng)
+    spheres = [lumps(rng) for _ in range(arguments.lumps)]
     refusals = [
-        refusal_row("parts of the scans without the face", parts, rng),
-        refusal_row("symmetric lumps", [lumps(rng) for _ in range(arguments.lumps)], rng),
+        refusal_row("parts of the scans without the face", parts),
+        refusal_row("symmetric lumps", turned(spheres, rng)),
+        refusal_row("symmetric lumps, upright", spheres),
     ]
     report("face_finding", {"Random rotations": rows, "No face": refusals}, arguments.output)
 

@@ -47,8 +47,17 @@ def test_a_given_pose_that_hides_the_face_is_refused():
         facial_curves(VERTICES * [1, -1, -1], TRIANGLES, pose=np.eye(3))
 
 
-def test_two_faces_need_a_choice():
-    vertices = np.vstack([VERTICES, VERTICES + np.array([200, 0, 0])])
+@pytest.mark.parametrize(
+    ("turn", "shift"),
+    [
+        (np.eye(3), [200, 0, 0]),
+        (0.6 * np.eye(3), [120, 0, 0]),
+        (np.diag([-1, 1, -1]), [0, 0, -100]),
+        (1.3 * TURNS[2], [300, 900, -500]),
+    ],
+)
+def test_two_faces_need_a_choice(turn, shift):
+    vertices = np.vstack([VERTICES, VERTICES @ turn + shift])
     triangles = np.vstack([TRIANGLES, TRIANGLES + len(VERTICES)])
     with pytest.raises(ValueError, match="more than one"):
         facial_curves(vertices, triangles)
@@ -137,8 +146,15 @@ def test_the_nose_alone_is_not_taken_for_a_face_of_half_the_size(identity):
     assert 65 < find_face(*make_face(identity)).radius < 90
 
 
-@pytest.mark.parametrize("seed", [12, 14, 18])
-def test_a_chance_fit_with_odd_proportions_that_faces_aside_is_refused(seed):
+@pytest.mark.parametrize(
+    ("seed", "turn"),
+    [
+        *((seed, TURNS[0]) for seed in (12, 14, 18)),
+        *((seed, np.eye(3)) for seed in (1031, 1100, 1155, 1194)),
+    ],
+)
+def test_a_bumpy_sphere_is_refused(seed, turn):
+    """The turned ones fit with odd proportions, and the upright ones with a hill for a nose."""
     rng, sphere = np.random.default_rng(seed), trimesh.creation.icosphere(4)
     radii = np.ones(len(sphere.vertices))
     for centre in sphere.vertices[rng.choice(len(radii), 60)]:
@@ -146,7 +162,7 @@ def test_a_chance_fit_with_odd_proportions_that_faces_aside_is_refused(seed):
         for place in centre, centre * [-1, 1, 1]:
             radii += height * width * np.exp(-((sphere.vertices - place) ** 2).sum(1) / width**2)
     with pytest.raises(ValueError, match="no usable face"):
-        find_face(sphere.vertices * radii[:, None] @ TURNS[0], sphere.faces)
+        find_face(sphere.vertices * radii[:, None] @ turn, sphere.faces)
 
 
 @pytest.mark.parametrize("identity", [0, 10])

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from shapemetric import CurveSetMetric, ElasticMetric, facial_curves
 from shapemetric.datasets import make_face
+from shapemetric.faces import find_face
 
 METRIC = CurveSetMetric(ElasticMetric(closed=False))
 VERTICES, TRIANGLES = make_face(0)
@@ -143,12 +144,33 @@ def test_small_holes_are_bridged_and_large_ones_are_not(clean):
     assert not held(facial_curves(VERTICES, without(from_cheek < 12)))[10]
 
 
-def test_a_lost_tip_is_placed_in_the_middle_of_its_hole(clean):
-    no_tip = without(np.linalg.norm(VERTICES - TIP, axis=1) < 3)
-    curves = facial_curves(VERTICES, no_tip)
+def test_a_lost_tip_is_restored(clean):
+    curves = facial_curves(VERTICES, without(np.linalg.norm(VERTICES - TIP, axis=1) < 2))
     assert held(curves).sum() >= held(clean).sum() - 2
-    assert np.linalg.norm(curves[0, 0, :2] - clean[0, 0, :2]) < 1
-    assert abs(curves[0, 0, 2] - VERTICES[no_tip, 2].max()) < 3  # Its height is only the rim's.
+    assert np.linalg.norm(curves[0, 0] - clean[0, 0]) < 1
+
+
+@pytest.mark.parametrize("radius", [7, 9])
+def test_a_wide_hole_at_the_tip_needs_the_tip_given(radius):
+    no_tip = without(np.linalg.norm(VERTICES - TIP, axis=1) < radius)
+    with pytest.raises(ValueError, match="give nose_tip"):
+        facial_curves(VERTICES, no_tip)
+    starts = facial_curves(VERTICES, no_tip, nose_tip=TIP, partial_curves=True)[:, 0]
+    np.testing.assert_allclose(starts, np.tile(TIP, (40, 1)), atol=1e-9)
+
+
+def test_a_shadow_under_the_nose_does_not_hide_the_tip(clean):
+    x, y, _ = (VERTICES - TIP).T
+    curves = facial_curves(VERTICES, without((np.abs(x) < 12) & (y < -4) & (y > -16)))
+    assert (np.abs(curves[0, 0] - clean[0, 0]) < [0.5, 2.5, 0.5]).all()  # It slides up the ridge.
+
+
+@pytest.mark.parametrize("beyond", [3, 6])
+def test_a_scan_that_ends_at_the_midline_needs_its_pose_given(clean, beyond):
+    half = without(VERTICES[:, 0] > beyond)
+    with pytest.raises(ValueError, match=r"too near the midline.*give pose"):
+        facial_curves(VERTICES, half)
+    assert gap(facial_curves(VERTICES, half, pose=find_face(VERTICES, TRIANGLES).pose), clean) < 2
 
 
 def test_given_tip_pose_and_radius(clean):

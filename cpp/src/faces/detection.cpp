@@ -12,6 +12,10 @@ namespace {
 // In pixels. Each stands in turn for the millimetres from a nose's tip to its foot.
 constexpr std::array kReaches{2, 3, 4, 6, 8, 11, 16, 23, 32};
 constexpr double kNoseReach = 20;
+// In radians: the least bend of a peak, and of a distinct nose.
+constexpr double kLeastBend = 0.2, kDistinctBend = 0.6;
+// The least rough likeness of a distinct face.
+constexpr double kDistinctLikeness = 0.65;
 constexpr std::size_t kPeaksPerReach = 3, kPeaks = 11, kFinalists = 8;
 // Holds the schematic's tip near the peak, or it slides down to the lips.
 constexpr double kTipPull = 0.05;
@@ -24,6 +28,11 @@ struct Peak {
 
 void sort_by_bend(std::vector<Peak>& peaks) {
   std::ranges::stable_sort(peaks, std::greater(), &Peak::bend);
+}
+
+// The Frame::scale of a face whose nose has this reach.
+double scale_at(const DepthImage& image, int reach) {
+  return reach * image.pixel / kNoseReach;
 }
 
 // Stray fragments far from the face must not widen the view.
@@ -40,7 +49,8 @@ std::optional<DepthImage> overview(const Mesh& mesh, const View& view) {
     high[axis] = std::min(most, to + (to - from) / 4);
   }
   const Vector2d sides = high - low;
-  const double pixel = std::sqrt(sides.prod()) / view.pixels;
+  const double pixel =
+      std::max(std::sqrt(sides.prod()) / view.pixels, view.scale.value_or(0) * kNoseReach / 5);
   if (sides.minCoeff() <= sides.maxCoeff() / 20 || pixel < 1e-100) return {};
   DepthImage image(vertices, mesh.triangles, low, high, pixel);
   if (image.z.isNaN().all()) return {};
@@ -66,7 +76,22 @@ double bend(const Image& z, double pixel, Index i, Index j, int reach) {
   return least;
 }
 
-std::vector<Peak> peaks_at(const DepthImage& image, const Image& z, int reach) {
+// A nose has a face round it. A corner of a shoulder or an ear has a drop, or nothing.
+bool is_surrounded(const DepthImage& image, const Peak& peak) {
+  const Index step = 3 * peak.reach / 2;
+  const double most_drop = 3 * peak.reach * image.pixel;
+  int near = 0;
+  for (const Index i : {peak.i - step, peak.i, peak.i + step}) {
+    for (const Index j : {peak.j - step, peak.j, peak.j + step}) {
+      if (i < 0 || j < 0 || i >= image.z.rows() || j >= image.z.cols()) continue;
+      near += std::abs(image.z(i, j) - image.z(peak.i, peak.j)) < most_drop;
+    }
+  }
+  return near >= 7;
+}
+
+std::vector<Peak> peaks_at(const DepthImage& image, const Image& z, int reach, bool distinct) {
+  const double least_bend = -1 / std::tan(distinct ? kDistinctBend : kLeastBend);
   const Index stride = 1 + reach / 6, radius = reach / stride;
   Image bends =
       Image::Constant(1 + (z.rows() - 1) / stride, 1 + (z.cols() - 1) / stride, -kInfinity);
@@ -75,11 +100,12 @@ std::vector<Peak> peaks_at(const DepthImage& image, const Image& z, int reach) {
     for (Index j = 0; j < z.cols(); j += stride) {
       if (std::isnan(image.z(i, j))) continue;
       const double here = bends(i / stride, j / stride) = bend(z, image.pixel, i, j, reach);
-      if (here > -1 / std::tan(0.2)) candidates.push_back({here, i, j, reach});
+      if (here > least_bend) candidates.push_back({here, i, j, reach});
     }
   }
   sort_by_bend(candidates);
   for (const Peak& peak : candidates) {
+    if (distinct && !is_surrounded(image, peak)) continue;
     const Index i = peak.i / stride, j = peak.j / stride;
     const auto rows =
         Eigen::seq(std::max<Index>(i - radius, 0), std::min(i + radius, bends.rows() - 1));
@@ -92,24 +118,29 @@ std::vector<Peak> peaks_at(const DepthImage& image, const Image& z, int reach) {
 }
 
 // Upright frames at the points that stand out most, each of the size at which it does.
-std::vector<Frame> noses(const DepthImage& image) {
+std::vector<Frame> noses(const DepthImage& image, const std::optional<double>& scale) {
   const Image z = image.filled_median();
   std::vector<Peak> peaks;
   for (const int reach : kReaches) {
-    for (const Peak& peak : peaks_at(image, z, reach)) peaks.push_back(peak);
+    if (scale && scale_at(image, reach) > 2.1 * *scale) break;
+    for (const Peak& peak : peaks_at(image, z, reach, scale.has_value())) {
+      peaks.push_back(peak);
+    }
   }
   sort_by_bend(peaks);
   peaks.resize(std::min(peaks.size(), kPeaks));
-  // In a scan of just one side the nose is on the rim, where no bend shows, but it is foremost.
-  Index i = 0, j = 0;
-  image.z.isNaN().select(-kInfinity, z).maxCoeff(&i, &j);
-  for (const int reach : {11, 16, 23}) peaks.push_back({0, i, j, reach});
+  if (!scale) {
+    // In a scan of just one side the nose is on the rim, where no bend shows, but it is foremost.
+    Index i = 0, j = 0;
+    image.z.isNaN().select(-kInfinity, z).maxCoeff(&i, &j);
+    for (const int reach : {11, 16, 23}) peaks.push_back({0, i, j, reach});
+  }
 
   std::vector<Frame> frames;
   for (const Peak& peak : peaks) {
     const Vector2d place = image.corner + image.pixel * Vector2d(peak.i, peak.j);
     frames.push_back({.origin = {place.x(), place.y(), z(peak.i, peak.j)},
-                      .scale = peak.reach * image.pixel / kNoseReach});
+                      .scale = scale_at(image, peak.reach)});
   }
   return frames;
 }
@@ -178,10 +209,10 @@ std::vector<Guess> detect(const Mesh& mesh, const View& view, const std::optiona
   std::vector<Frame> starts;
   if (tip) {
     for (const int reach : kReaches) {
-      starts.push_back({.origin = camera.local(*tip), .scale = reach * image->pixel / kNoseReach});
+      starts.push_back({.origin = camera.local(*tip), .scale = scale_at(*image, reach)});
     }
   } else {
-    starts = noses(*image);
+    starts = noses(*image, view.scale);
   }
 
   const auto in_reach = [&](const Frame& frame) {
@@ -199,9 +230,10 @@ std::vector<Guess> detect(const Mesh& mesh, const View& view, const std::optiona
   keep_best(guesses, rank);
   for (Guess& guess : guesses) {
     guess = fine.fit(*image, guess.frame, guess.peak);
-    if (!in_reach(guess.frame)) guess.score = 0;
+    if (!in_reach(guess.frame) || (view.scale && guess.likeness < kDistinctLikeness)) {
+      guess.score = 0;
+    }
     guess.frame = camera.then(guess.frame);
-    guess.peak = camera.place(guess.peak);
   }
   keep_best(guesses, rank);
   return guesses;

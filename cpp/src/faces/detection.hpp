@@ -13,8 +13,11 @@ struct View {
   Matrix3d axes = Matrix3d::Identity();
   /// Whether the face may be turned any way about the line of sight, or only by 45 degrees or so.
   bool any_roll = false;
-  /// The image has about this many pixels along each side. A face must span a tenth of 100.
+  /// The image has about this many pixels along each side. A face must span 10 of them.
   int pixels = 100;
+  /// If given, only a distinct nose of about half to twice this Frame::scale is looked for, in no
+  /// more pixels than that needs. This is much quicker where there is none.
+  std::optional<double> scale = {};
 };
 
 /// A rough frame of the schematic face in the mesh's coordinates, and how well it fits there.
@@ -23,7 +26,7 @@ struct Guess {
   /// The score ranks upright guesses. Among all rolls and views more things fit by chance, and the
   /// stricter likeness ranks better.
   double score = 0, likeness = 0;
-  /// The point that was taken for the nose tip.
+  /// The point that was taken for the nose tip, in the view's coordinates.
   Vector3d peak = Vector3d::Zero();
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "faces/depth.hpp"
+#include "faces/nose.hpp"
 #include "faces/proportions.hpp"
 #include "faces/schematic.hpp"
 
@@ -38,60 +39,6 @@ std::vector<double> gaps_to(const DepthImage& image, const Fit& fit) {
     gaps.push_back(image.gap(fit.frame, sample.point) - fit.changes.dot(sample.parts));
   }
   return gaps;
-}
-
-double summit_of(const Vertices& cap) {
-  double summit = -kInfinity;
-  for (const Vector3d& point : cap) summit = std::max(summit, point.z());  // It passes over NaN.
-  return summit;
-}
-
-// Scanners often lose the shiny tip: a quadric continues its surroundings.
-void mend(Vertices& cap) {
-  const auto terms = [](const Vector3d& p) {
-    return Column<5>{1, p.x(), p.y(), square(p.x()), square(p.y())};
-  };
-  const double summit = summit_of(cap);
-  Square<5> normal = 1e-9 * Square<5>::Identity();
-  Column<5> pull = Column<5>::Zero();
-  for (const Vector3d& point : cap) {
-    if (!(point.z() > summit - 4)) continue;
-    normal += terms(point).lazyProduct(terms(point).transpose());
-    pull += point.z() * terms(point);
-  }
-  const Column<5> quadric = solve(normal, pull);
-  for (Vector3d& point : cap) {
-    if (std::isnan(point.z())) point.z() = std::min(quadric.dot(terms(point)), summit + 3);
-  }
-}
-
-// The centre of the nose's foremost 2 mm, which noise moves less than it moves the summit.
-// It is not finite if nothing is there.
-Vector3d nose_tip(const DepthImage& image, const Frame& frame) {
-  Vertices cap;
-  std::array<int, 2> missing{};
-  for (int x = -12; x <= 12; ++x) {
-    for (int y = -10; y <= 14; ++y) {
-      cap.emplace_back(x, y, image.gap(frame, Vector3d(x, y, 0)));
-      if (std::isnan(cap.back().z())) missing[x > 0] += x != 0;
-    }
-  }
-  // From the side a camera sees half of the nose, whose mirror image then stands for the rest.
-  const bool one_sided = std::abs(missing[0] - missing[1]) > std::ssize(cap) / 4;
-  bool lost = false;
-  for (Vector3d& point : cap) {
-    if (one_sided && std::isnan(point.z()))
-      point.z() = image.gap(frame, {-point.x(), point.y(), 0});
-    lost = lost || (point.head<2>().norm() < 4 && std::isnan(point.z()));
-  }
-  if (lost) mend(cap);
-  const double summit = summit_of(cap);
-  Vector3d sum = Vector3d::Zero();
-  for (const Vector3d& point : cap) {
-    const double height = point.z() - summit + 2;
-    if (height > 0) sum += height * Vector3d(point.x(), point.y(), 1);
-  }
-  return {sum.x() / sum.z(), sum.y() / sum.z(), summit};
 }
 
 // The gaps at mirrored points are split into their mean and their difference. The difference does
@@ -164,11 +111,13 @@ Face settle(const Mesh& mesh, Frame frame) {
     frame = frame.then(fit->frame);
     const Matrix3d change = fit->frame.scale * fit->frame.axes - Matrix3d::Identity();
     if (attempt == 3 || (attempt > 0 && change.cwiseAbs().maxCoeff() < 0.04)) {
-      frame.origin = frame.place(nose_tip(image, fit->frame));
+      const Vector3d tip = nose_tip(image, fit->frame);
+      frame.origin = frame.place(tip);
       if (!frame.origin.allFinite()) return {};
       const std::vector<double> gaps = gaps_to(image, {fit->frame});
       return {frame, compare(samples(), gaps), compare(samples(), gaps, kBrows),
-              disproportion(image, fit->frame)};
+              disproportion(image, fit->frame),
+              prominence(image, fit->frame.then({.origin = tip}))};
     }
   }
 }

@@ -11,8 +11,8 @@ struct Face {
   Frame frame;
   /// All 0 where nothing could be fitted.
   Comparison whole = {}, below_brows = {};
-  /// See proportions.hpp.
-  double disproportion = 0;
+  /// See proportions.hpp and nose.hpp.
+  double disproportion = 0, prominence = 0;
 
   /// The forehead may be under hair, or cropped. Without it more things fit by chance.
   [[nodiscard]] double fit() const {

@@ -78,6 +78,7 @@ Comparison compare(const Samples& samples, const std::vector<double>& gaps, doub
     result.seen += samples[i].weight;
     if (!std::isnan(mirrored)) {
       result.asymmetry += std::min(std::abs(gap - mirrored) / 2, 5.0);
+      result.widest_pair = std::max(result.widest_pair, samples[i].point.x());
       ++paired;
     }
     const Vector3d p = samples[i].point / 50;

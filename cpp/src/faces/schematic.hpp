@@ -45,6 +45,8 @@ struct Comparison {
   double upper_relief = 0;
   /// The share of the samples' weight that is seen, and that is seen on at least one side.
   double seen = 0, covered = 0;
+  /// The farthest from the midline that a sample and its mirror image are both seen.
+  double widest_pair = 0;
   /// Half the difference between mirrored depths, in the mean, and at most 5 mm at each.
   double asymmetry = 0;
 
