@@ -54,7 +54,7 @@ def test_images_beside_coordinates(tmp_path):
 def test_files_that_do_not_go_together(tmp_path):
     with pytest.raises(ValueError, match="does not go with"):
         shapemetric.read(fill(tmp_path, {"a.txt": XY, "b.txt": "5 6 7\n8 9 1\n"}))
-    with pytest.warns(UserWarning, match="only some TPS records have a SCALE"):
+    with pytest.warns(UserWarning, match="only some specimens have a SCALE"):
         shapemetric.read(fill(tmp_path, {"b.txt": f"LM=3\n{XY}SCALE=2"}))
     with pytest.raises(FileNotFoundError):
         shapemetric.read(tmp_path / "absent.tps")

@@ -119,12 +119,20 @@ def test_early_qupath_gives_types_as_ids_and_calls_children_so(read_text):
     assert shapes.metadata["object_type"].tolist() == ["annotation", "cell"]
 
 
-def test_morphologika_keeps_the_scales_that_modan_adds(read_text):
-    text = "[individuals]\n1\n[landmarks]\n2\n[dimensions]\n2\n[labels]\n\n[labelvalues]\n\n"
-    with pytest.warns(UserWarning, match="not applied"):
-        shapes = read_text("a.txt", f"{text}[rawpoints]\n1\t2\nNone\tNone\n[pixelspermm]\n12.5\n")
-    np.testing.assert_array_equal(shapes[0], [[1, 2], [np.nan] * 2])
-    assert shapes.metadata["pixels_per_mm"].tolist() == [12.5]
+def test_morphologika_applies_the_scales_that_modan_adds(read_text):
+    def read(rows, scales, **options):
+        head = "[individuals]\n2\n[landmarks]\n2\n[dimensions]\n2\n[labels]\n\n[labelvalues]\n\n"
+        return read_text("a.txt", f"{head}[rawpoints]\n{rows}[pixelspermm]\n{scales}", **options)
+
+    pixels = "10\t20\nNone\tNone\n40\t80\n8\t4\n"
+    shapes = read(pixels, "10\n40\n")
+    np.testing.assert_allclose(shapes.to_array(), [[[1, 2], [np.nan] * 2], [[1, 2], [0.2, 0.1]]])
+    assert shapes.unit == "mm"
+    assert read(pixels, "10\n40\n", scale=False)[1][0].tolist() == [40, 80]
+    with pytest.warns(UserWarning, match="in form but not in size"):
+        assert read(pixels, "10\n-1\n")[0][0].tolist() == [10, 20]
+    superimposed = read("-0.5\t0.5\n0.5\t-0.5\n-0.7\t0.1\n0.7\t-0.1\n", "10\n40\n")
+    assert superimposed[0][0].tolist() == [-0.5, 0.5]
 
 
 def test_files_of_other_numbers_are_no_specimens_of_a_folder(tmp_path):

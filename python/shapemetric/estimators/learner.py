@@ -32,8 +32,8 @@ __all__ = ["ProcrustesMetricLearner"]
 # Real labels beat all of this many shuffles by chance once in 20 times. Those need fewer digits.
 _SHUFFLES, _TOL_OF_SHUFFLES = 19, 1e-3
 _STALLED = (
-    "no step lowers the cost, as happens when the shapes share no common form and their mean is "
-    'unstable. The best metric so far is kept; method="whitening" needs no descent'
+    "no step lowers the cost, as happens when the classes hardly differ, or the shapes share no "
+    'common form. The best metric so far is kept; method="whitening" needs no descent'
 )
 
 

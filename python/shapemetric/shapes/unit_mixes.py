@@ -81,7 +81,7 @@ def size_conflict(shapes: Contents | None) -> str | None:
     applied = {cell is True for cell in as_cells(shapes.metadata["scale_applied"])}
     scales = set(as_cells(shapes.metadata["scale"]))
     if len(applied) > 1 or (applied == {False} and len(scales) > 1 and asked is None):
-        return f"only some TPS records have a SCALE; add the others', or {_PIXELS_INSTEAD}"
+        return f"only some specimens have a SCALE; add the others', or {_PIXELS_INSTEAD}"
     return None
 
 

@@ -9,17 +9,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shapemetric.io.missing_codes import blank_coded
-from shapemetric.io.numerals import as_count, parse_points
+from shapemetric.io.numerals import as_count, parse_numbers, parse_points
 from shapemetric.io.options import Options
 from shapemetric.io.problems import notice, refusal
 from shapemetric.io.records import parse_column, unique_headers
 from shapemetric.io.text import Line, filled_lines
 from shapemetric.shapes import Shapes
+from shapemetric.support.arrays import FloatArray
 
 SIGNATURE = re.compile(r"\[ ?(?:individuals|rawpoints) ?\]", re.IGNORECASE)
 
 _SECTION = re.compile(r"\[([A-Za-z ]+)\]\s*(\d*)")
+#: No coordinate of a superimposed shape is larger, and some of any shape in pixels are.
+_MOST_SUPERIMPOSED = 5
 
 #: Each section's lines, led by its heading.
 Sections = dict[str, list[Line]]
@@ -56,15 +61,33 @@ def read_morphologika(path: Path, text: str, options: Options) -> Shapes:
     }
     if len(sections.get("groups", [])) > 1:
         labels = metadata["group"] = _groups(path, sections["groups"], count)
-    if len(scales := sections.get("pixelspermm", [])[1:]) == count:
-        # Modan2 writes these beside pixels and beside superimposed points alike.
-        metadata["pixels_per_mm"] = parse_column([line.text for line in scales])
-        notice(path, "[pixelspermm] was not applied, and is in the column pixels_per_mm")
-    shapes = points.reshape(count, landmarks, dim)
+    block, unit = points.reshape(count, landmarks, dim), None
+    scales = _pixel_sizes(path, sections, block)
+    if not np.isnan(scales).all():
+        applied = options.own_scale is not False and not np.isnan(scales).any()
+        metadata |= {"scale": scales.tolist(), "scale_applied": [applied] * count}
+        if applied:
+            block, unit = block * scales[:, None, None], "mm"
     links = _wireframe(path, sections.get("wireframe", []), landmarks)
     return Shapes(
-        shapes, names=names, labels=labels, metadata=metadata, kind="landmarks", links=links
+        block,
+        names=names,
+        labels=labels,
+        metadata=metadata,
+        kind="landmarks",
+        links=links,
+        unit=unit,
     )
+
+
+def _pixel_sizes(path: Path, sections: Sections, block: FloatArray) -> FloatArray:
+    """Each specimen's millimetres per pixel, or NaN, from the [pixelspermm] that Modan2 adds."""
+    sizes, lines = np.full(len(block), np.nan), sections.get("pixelspermm", [])[1:]
+    # Modan2 writes the section beside superimposed points too, which are no longer pixels.
+    if len(lines) == len(block) and (abs(block) > _MOST_SUPERIMPOSED).any():
+        per_mm = parse_numbers(path, [line.text for line in lines], lambda i: lines[i].number)
+        np.divide(1, per_mm, out=sizes, where=per_mm > 0)
+    return sizes
 
 
 def _wireframe(path: Path, section: list[Line], landmarks: int) -> list[list[int]] | None:
