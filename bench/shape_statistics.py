@@ -137,7 +137,9 @@ def spaces(data: Path | None) -> list[Row]:
         shapes = shapes[:: 1 + len(shapes) // 400]
         row: Row = {"data": name, "shapes": len(shapes)}
         for space in "distances", "embedding", "tangent":
-            test = shapemetric.permutation_test(METRIC, shapes, space=space, n_permutations=1)
+            test = shapemetric.permutation_test(
+                METRIC, shapes, units=None, space=space, n_permutations=1
+            )
             row[space] = test.r_squared
         rows.append(row | {"auto": shapemetric.linear_model(METRIC, shapes, "label").space})
     return rows
