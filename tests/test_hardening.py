@@ -290,12 +290,14 @@ def test_another_extension_can_still_throw():
 
 
 def test_every_module_imports_without_the_extras():
+    """But for the reader of drawings, which is imported only once its extra has been found."""
     run_python(
         "import importlib, pkgutil, sys\n"
-        "sys.modules.update(dict.fromkeys(['dask', 'distributed', 'roifile', 'trimesh']))\n"
+        "extras = ['dask', 'distributed', 'roifile', 'svgelements', 'trimesh']\n"
+        "sys.modules.update(dict.fromkeys(extras))\n"
         "import shapemetric\n"
         "for module in pkgutil.walk_packages(shapemetric.__path__, 'shapemetric.'):\n"
-        "    if not module.name.endswith('__main__'):\n"
+        "    if not module.name.endswith('__main__') and '.drawings.' not in module.name:\n"
         "        importlib.import_module(module.name)\n"
     )
 
