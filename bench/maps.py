@@ -76,8 +76,8 @@ def main() -> None:
             image = picture(polygons, arguments.side, rng.uniform(0, 2 * np.pi))
             image.save(Path(folder, f"{number}.png"))
         for name, objects in (
-            ("ElasticMetric", None),
-            ("RegionMetric", None),
+            ("ElasticMetric", False),
+            ("RegionMetric", False),
             ("RegionMetric", "together"),
         ):
             hits = METRICS[name].pairwise(sm.read(folder, objects=objects), countries).argmin(1)
