@@ -10,8 +10,8 @@
 #include "storage/checksum.hpp"
 #include "storage/cursor.hpp"
 #include "storage/files.hpp"
-#include "storage/migrations.hpp"
 #include "storage/layout.hpp"
+#include "storage/migrations.hpp"
 
 namespace shapemetric::storage {
 namespace {
