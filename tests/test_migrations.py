@@ -16,6 +16,7 @@ from shapemetric.io.options import Options
 from tests.saved.added_in_2 import make as added
 from tests.saved.added_in_3 import make as added_in_3
 from tests.saved.make import FOLDER, HOUSES, METRICS, SAVED, WEIGHTED, answers, shapes_of
+from tests.saved.origins_in_3 import make as origins
 
 VERSIONS = sorted(int(path.suffix[2:]) for path in FOLDER.glob("pickles.v*"))
 EMBEDDED = FOLDER / "embedded_kernel"
@@ -268,6 +269,20 @@ def test_what_format_3_added_answers_as_it_did(case):
     pickled = pickle.loads((added_in_3.FOLDER / "pickles.v3").read_bytes())
     for loaded in sm.load(added_in_3.FOLDER / f"{case}.v3"), pickled[case]:
         assert_allclose(added_in_3.answers(case, loaded), recorded, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("case", origins.SAVED)
+def test_a_model_of_format_3_takes_new_shapes_as_it_did(case):
+    recorded = json.loads((origins.FOLDER / "answers.json").read_text())[case]
+    pickled = pickle.loads((origins.FOLDER / "pickles.v3").read_bytes())
+    mirrored = origins.QUERIES * [1, -1]
+    y_down = sm.Shapes(mirrored, sources={"pixel_height": [-1.0] * 3}, reading={"flip_y": False})
+    for loaded in sm.load(origins.FOLDER / f"{case}.v3"), pickled[case]:
+        assert_allclose(origins.answers(case, loaded), recorded, rtol=0, atol=1e-4)
+        with pytest.warns(UserWarning, match="y was negated"):
+            assert_allclose(origins.answers(case, loaded, y_down), recorded, rtol=0, atol=1e-4)
+        with pytest.raises(ValueError, match="mirror images"):
+            origins.answers(case, loaded, mirrored)
 
 
 def test_a_pickled_model_of_format_3_still_predicts():
